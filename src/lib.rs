@@ -1,0 +1,5 @@
+//! A size-optimising compiler for PICO-8.
+
+pub mod builtins;
+pub mod fixed;
+pub mod syntax;
