@@ -2,4 +2,5 @@
 
 pub mod builtins;
 pub mod fixed;
+pub mod p8scii;
 pub mod syntax;
