@@ -183,8 +183,6 @@ pub enum Stmt {
     Break,
     Goto(VarId),
     Label(VarId),
-    /// A comment that must reach the output, with its dashes.
-    Comment(StrId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -241,6 +239,8 @@ pub struct Mark([usize; 10]);
 /// A whole program. Nodes that the root does not reach mean nothing.
 #[derive(Clone, Debug)]
 pub struct Tree {
+    /// The comments that the author asked to keep, as whole lines. They are printed first.
+    pub header: Vec<u8>,
     exprs: Vec<(Expr, Note)>,
     stmts: Vec<(Stmt, Note)>,
     blocks: Vec<List<StmtId>>,
@@ -258,6 +258,7 @@ impl Default for Tree {
     /// An empty program.
     fn default() -> Self {
         Self {
+            header: Vec::new(),
             exprs: Vec::new(),
             stmts: Vec::new(),
             blocks: vec![List::EMPTY],
