@@ -1,6 +1,9 @@
 //! A size-optimising compiler for PICO-8.
 
 pub mod builtins;
+pub mod cart;
 pub mod fixed;
 pub mod p8scii;
+pub mod palette;
+pub mod size;
 pub mod syntax;

@@ -19,8 +19,12 @@ pub fn each_token(code: &[u8], mut visit: impl FnMut(usize)) {
         let token = token.unwrap_or(Name);
         let is_free = match token {
             Newline | Comment => continue,
-            Comma | Dot | Colon | DoubleColon | Semicolon | CloseParen | CloseBracket | CloseBrace | End | Local => true,
-            Minus | Tilde => frees_a_sign(last) && matches!(lexer.remainder(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]),
+            Comma | Dot | Colon | DoubleColon | Semicolon | CloseParen | CloseBracket | CloseBrace | End | Local => {
+                true
+            }
+            Minus | Tilde => {
+                frees_a_sign(last) && matches!(lexer.remainder(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..])
+            }
             _ => false,
         };
         if !is_free {

@@ -1,0 +1,82 @@
+//! The way back from an offset in a cart's code to the file that it was written in.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::p8scii;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    /// The whole file with `\n` line ends, or the code of a binary cart.
+    pub text: String,
+}
+
+/// A place in one of [`Sources::files`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub file: usize,
+    /// A byte offset in the file's text.
+    pub offset: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// The cart's own file, then those that it includes.
+    pub files: Vec<SourceFile>,
+    /// Every file that was read, pictures too, starting with the cart's own.
+    pub inputs: Vec<PathBuf>,
+    /// Offsets in the code, each with its place. Until the next one, both advance together.
+    runs: Vec<(usize, Place)>,
+}
+
+impl Sources {
+    /// The map for code that is not part of a larger text.
+    pub fn of_code(path: &Path, code: &[u8]) -> Self {
+        let mut sources = Self::default();
+        let text = p8scii::decode(code);
+        let whole = 0..text.len();
+        sources.files.push(SourceFile { path: path.into(), text });
+        sources.append(&mut Vec::new(), 0, whole);
+        sources
+    }
+
+    /// Adds part of a file's text to `code`, and remembers where it came from.
+    pub(super) fn append(&mut self, code: &mut Vec<u8>, file: usize, range: Range<usize>) {
+        let mut note = |at: usize, offset: usize| {
+            let continues = |&(start, last): &(usize, Place)| last.file == file && last.offset + at == offset + start;
+            if !self.runs.last().is_some_and(continues) {
+                self.runs.push((at, Place { file, offset }));
+            }
+        };
+        for (offset, byte) in p8scii::encode_indices(&self.files[file].text[range.clone()]) {
+            note(code.len(), range.start + offset);
+            code.push(byte);
+        }
+        note(code.len(), range.end);
+    }
+
+    /// Where the character at this offset of the code was written. Past the code's end, that is the file's end.
+    pub fn place(&self, at: usize) -> Option<Place> {
+        let &(start, Place { file, offset }) = self.runs[..self.runs.partition_point(|run| run.0 <= at)].last()?;
+        Some(Place { file, offset: self.files[file].text.floor_char_boundary(offset + at - start) })
+    }
+
+    /// The file and the bytes of its text for a range of the code, cut short if the range leaves that file.
+    pub fn range(&self, code: Range<usize>) -> Option<(&SourceFile, Range<usize>)> {
+        let start = self.place(code.start)?;
+        let file = &self.files[start.file];
+        let last = self.place(code.end.saturating_sub(1)).filter(|last| last.file == start.file && !code.is_empty());
+        let end = last.map_or(start.offset, |last| file.text.ceil_char_boundary(last.offset + 1));
+        Some((file, start.offset..end.max(start.offset)))
+    }
+
+    /// The file, line and column of an offset in the code. Both count from 1, and columns count characters.
+    pub fn locate(&self, at: usize) -> Option<(&Path, usize, usize)> {
+        let place = self.place(at)?;
+        let file = &self.files[place.file];
+        let before = &file.text[..place.offset];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        Some((&file.path, before.matches('\n').count() + 1, line.chars().count() + 1))
+    }
+}

@@ -1,0 +1,72 @@
+//! The command line: the only code that touches the terminal, a window or the disk.
+
+mod files;
+mod messages;
+mod size;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use messages::Failure;
+
+/// Enough for the deepest nesting that the parser accepts. It is address space, not memory, until it is used.
+const STACK_SIZE: usize = 64 << 20;
+
+const EXIT_STATUSES: &str = "\
+Exit status:
+  0  yes
+  1  no: over the limit (build), the carts differ (verify), or a runtime error (run)
+  2  bad input or usage
+  3  verify could not tell";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXIT_STATUSES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a cart's size in characters, bytes, tokens and compressed bytes
+    Size(size::Args),
+    /// Print a script that completes kilocart's arguments in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// A command's answer, which is the exit status. A [`Failure`] is status 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Yes = 0,
+    No = 1,
+    Unknown = 3,
+}
+
+impl Command {
+    fn run(&self) -> Result<Status, Failure> {
+        match self {
+            Self::Size(args) => size::main(args),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut Cli::command(), "kilocart", &mut script);
+                messages::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Yes)
+            }
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let outcome = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .build()
+        .map_err(|error| Failure::new(format!("cannot start threads: {error}")))
+        .and_then(|pool| pool.install(|| command.run()));
+    match outcome {
+        Ok(status) => ExitCode::from(status as u8),
+        Err(failure) => {
+            failure.report();
+            ExitCode::from(2)
+        }
+    }
+}
