@@ -3,6 +3,7 @@
 pub mod builtins;
 pub mod cart;
 pub mod fixed;
+pub mod font;
 pub mod p8scii;
 pub mod palette;
 pub mod size;
