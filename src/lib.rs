@@ -5,6 +5,7 @@ pub mod cart;
 pub mod fixed;
 pub mod font;
 pub mod p8scii;
+pub mod pack;
 pub mod palette;
 pub mod size;
 pub mod syntax;

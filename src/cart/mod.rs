@@ -10,6 +10,7 @@ mod load;
 pub mod picture;
 mod png;
 mod rom;
+pub mod sound;
 mod sources;
 mod text;
 
