@@ -1,5 +1,6 @@
 //! A size-optimising compiler for PICO-8.
 
+pub mod analysis;
 pub mod builtins;
 pub mod cart;
 pub mod fixed;

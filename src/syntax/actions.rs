@@ -3,13 +3,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::*;
-use crate::builtins::{Builtin, CALLBACKS};
+use crate::builtins::{Builtin, CALLBACKS, RESERVED};
 use crate::fixed::Fixed;
 
 /// A name as written.
 pub type Name = (Span, StrId);
 
 type Body = (Vec<VarId>, bool, BlockId);
+
+/// Whether the console itself looks for a variable of this name.
+fn is_special(name: &[u8]) -> bool {
+    name == ENV || CALLBACKS.iter().chain(&RESERVED).any(|special| special.as_bytes() == name)
+}
 
 pub struct Builder<'a> {
     pub tree: &'a mut Tree,
@@ -24,7 +29,10 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(tree: &'a mut Tree, code: &'a [u8], is_source: bool) -> Self {
-        let is_free = |var: &VarId| matches!(tree[*var].kind, VarKind::Global | VarKind::Outer | VarKind::Env);
+        let is_free = |&var: &VarId| {
+            matches!(tree[var].kind, VarKind::Global | VarKind::Outer | VarKind::Env)
+                && tree[var].naming != Naming::Free
+        };
         let free = tree.vars().filter(is_free).map(|var| (tree[var].name, var)).collect();
         Self { tree, code, is_source, free, bracketed: FxHashSet::default(), recursive: FxHashSet::default() }
     }
@@ -52,12 +60,12 @@ impl<'a> Builder<'a> {
     }
 
     pub fn local(&mut self, (_, name): Name) -> VarId {
-        let pinned = &self.tree[name] == ENV;
-        self.tree.add_var(Var { name, kind: VarKind::Local, pinned })
+        let naming = if is_special(&self.tree[name]) { Naming::Kept } else { Naming::Free };
+        self.tree.add_var(Var { name, kind: VarKind::Local, naming })
     }
 
     pub fn label(&mut self, (_, name): Name) -> VarId {
-        self.tree.add_var(Var { name, kind: VarKind::Label, pinned: false })
+        self.tree.add_var(Var { name, kind: VarKind::Label, naming: Naming::Free })
     }
 
     /// The variable that a name means where no local hides it.
@@ -69,8 +77,8 @@ impl<'a> Builder<'a> {
                 _ if text == ENV => VarKind::Env,
                 _ => VarKind::Global,
             };
-            let pinned = kind == VarKind::Env || CALLBACKS.iter().any(|callback| callback.as_bytes() == text);
-            self.tree.add_var(Var { name, kind, pinned })
+            let naming = if is_special(text) { Naming::Kept } else { Naming::Meant };
+            self.tree.add_var(Var { name, kind, naming })
         })
     }
 

@@ -5,7 +5,7 @@
 use logos::Logos;
 
 use super::lexer::Token;
-use super::{Tree, Var, VarKind};
+use super::{Naming, Tree, Var, VarKind};
 
 pub(super) fn apply(tree: &mut Tree, code: &[u8]) {
     let comments = Token::lexer(code).spanned().filter(|(token, _)| *token == Ok(Token::Comment));
@@ -31,13 +31,13 @@ pub(super) fn apply(tree: &mut Tree, code: &[u8]) {
 fn pin(tree: &mut Tree, pattern: &[u8]) {
     if let Some(dot) = pattern.iter().rposition(|&byte| byte == b'.') {
         let name = tree.intern(&pattern[dot + 1..]);
-        tree.add_var(Var { name, kind: VarKind::Key, pinned: true });
+        tree.add_var(Var { name, kind: VarKind::Key, naming: Naming::Kept });
         return;
     }
     for var in tree.vars() {
         let is_variable = matches!(tree[var].kind, VarKind::Global | VarKind::Local);
         if is_variable && (tree.name(var) == pattern || pattern == b"*" && tree[var].kind == VarKind::Global) {
-            tree.set_var(var, Var { pinned: true, ..tree[var] });
+            tree.set_var(var, Var { naming: Naming::Kept, ..tree[var] });
         }
     }
 }

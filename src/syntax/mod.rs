@@ -2,6 +2,7 @@
 
 mod actions;
 mod compare;
+mod copy;
 mod error;
 mod keep;
 pub mod lexer;
@@ -19,6 +20,7 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use compare::same_program;
+pub use copy::Copier;
 pub use error::Error;
 pub use printer::print;
 pub use resolve::MAX_DEPTH;

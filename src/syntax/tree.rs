@@ -209,8 +209,18 @@ pub enum VarKind {
 pub struct Var {
     pub name: StrId,
     pub kind: VarKind,
-    /// The output must use this very name.
-    pub pinned: bool,
+    pub naming: Naming,
+}
+
+/// Whether a variable's name can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// The name means nothing: it is only the one in use for now. A global of this kind starts as nil.
+    Free,
+    /// The name may be that of a builtin, a preset or a field of `_ENV`. Every global is parsed as this.
+    Meant,
+    /// The name stays, because the console or the author needs it.
+    Kept,
 }
 
 /// What a node carries besides its meaning.
@@ -224,7 +234,7 @@ pub struct Note {
 
 /// The old content of a slot that an edit overwrote.
 #[derive(Clone, Copy, Debug)]
-enum Undo {
+pub enum Undo {
     Expr(ExprId, Expr, Note),
     Stmt(StmtId, Stmt, Note),
     Block(BlockId, List<StmtId>),
@@ -397,6 +407,20 @@ impl Tree {
             self.var_pool.len(),
             self.field_pool.len(),
         ])
+    }
+
+    /// What the edits since `mark` overwrote, oldest first.
+    pub fn edits_since(&self, mark: Mark) -> &[Undo] {
+        &self.journal[mark.0[0]..]
+    }
+
+    /// An empty program with the same strings and header.
+    pub fn emptied(&self) -> Self {
+        Self { header: self.header.clone(), strings: self.strings.clone(), ..Self::default() }
+    }
+
+    pub fn string_count(&self) -> usize {
+        self.strings.len()
     }
 
     /// Undoes every edit since `mark`.

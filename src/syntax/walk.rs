@@ -138,6 +138,15 @@ impl Tree {
         }
     }
 
+    /// The key of an index of `_ENV` that is written as a free name, if that key can be a name.
+    pub fn bare_key(&self, index: ExprId) -> Option<ExprId> {
+        let Expr::Index(object, key) = self[index] else { return None };
+        let is_bare = matches!(self[object], Expr::Var(var) if self.name(var) == ENV)
+            && self.expr_note(index).style != printer::style::EXPLICIT_ENV
+            && self.text(key).is_some();
+        is_bare.then_some(key)
+    }
+
     /// Whether the last of `list` gives all its values.
     pub fn spreads(&self, list: List<ExprId>) -> bool {
         self[list].last().is_some_and(|&last| self[last].results() == Some(Results::All))

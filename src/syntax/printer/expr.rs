@@ -179,15 +179,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether `object`, which `index` indexes, is an `_ENV` that may be left out.
-    pub(super) fn is_env(&self, index: ExprId, object: ExprId) -> bool {
-        matches!(self.tree[object], Expr::Var(var) if Some(self.tree[var].name) == self.env)
-            && self.tree.expr_note(index).style != style::EXPLICIT_ENV
-    }
-
     /// Whether an index is written as a free name.
     pub(super) fn is_bare(&mut self, index: ExprId) -> bool {
-        matches!(self.tree[index], Expr::Index(object, key) if self.is_env(index, object) && self.is_name(key))
+        self.has_env && self.tree.bare_key(index).is_some_and(|key| self.is_name(key))
     }
 
     /// A key that is a name.

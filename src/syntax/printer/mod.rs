@@ -61,7 +61,7 @@ impl Printer {
         self.is_name.clear();
         let mut writer = Writer {
             tree,
-            env: tree.interned(ENV),
+            has_env: tree.interned(ENV).is_some(),
             printer: self,
             layout,
             origins,
@@ -98,7 +98,7 @@ enum Pending {
 
 struct Writer<'a> {
     tree: &'a Tree,
-    env: Option<StrId>,
+    has_env: bool,
     printer: &'a mut Printer,
     layout: Layout,
     origins: Option<&'a mut Vec<Origin>>,

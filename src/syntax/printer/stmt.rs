@@ -175,11 +175,9 @@ impl Writer<'_> {
         let Expr::Call(callee, args, _) = tree[call] else { return None };
         let name = match tree[callee] {
             Expr::Var(var) => tree.name(var),
-            Expr::Index(object, key) if self.is_env(callee, object) => tree.text(key)?,
-            _ => return None,
+            _ => tree.text(tree.bare_key(callee)?)?,
         };
         let wanted = name == Builtin::Print.name().as_bytes() && tree.stmt_note(id).style != style::PLAIN;
-        // How `?` reads a line that starts with a bracket is settled; one with no arguments is not.
         (wanted && !args.is_empty()).then_some(args)
     }
 

@@ -1,0 +1,636 @@
+//! What running a piece of code may read and write, and so which pieces can change places.
+
+use super::calls::{functions_run, may_flip};
+use super::{Facts, Kinds, Object, Range, Value};
+use crate::builtins::{Builtin, Coercion, State};
+use crate::fixed::Fixed;
+use crate::syntax::*;
+
+const VAR_WORDS: usize = 10;
+const WORDS: usize = 14;
+
+/// A set of variables and parts of tables. Places may share a bit, which only makes answers more careful.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Places([u64; WORDS]);
+
+impl Places {
+    const ALL: Self = Self([!0; WORDS]);
+
+    fn var_bit(var: VarId) -> usize {
+        var.index() % (VAR_WORDS * 64)
+    }
+
+    pub fn add_var(&mut self, var: VarId) {
+        super::bits::insert(&mut self.0, Self::var_bit(var));
+    }
+
+    pub fn has_var(&self, var: VarId) -> bool {
+        super::bits::has(&self.0, Self::var_bit(var))
+    }
+
+    /// Adds a named field of any table, or the rest of one table.
+    fn add_part(&mut self, part: Object) {
+        let number = match part {
+            Object::Table(index) => index * 3,
+            Object::Name(text) => text.0 * 3 + 1,
+            Object::Key(var) => var.0 * 3 + 2,
+            _ => 0,
+        };
+        super::bits::insert(&mut self.0[VAR_WORDS..], number as usize % ((WORDS - VAR_WORDS) * 64 - 1));
+    }
+
+    fn add_all_tables(&mut self) {
+        self.0[VAR_WORDS..].fill(!0);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        super::bits::unite(&mut self.0, &other.0);
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |shared, (a, b)| shared | a & b) != 0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.meets(&Self::ALL)
+    }
+
+    pub fn has_tables(&self) -> bool {
+        self.0[VAR_WORDS..].iter().any(|&word| word != 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    pub reads: Places,
+    pub writes: Places,
+    pub state_reads: State,
+    pub state_writes: State,
+    /// It may raise an error.
+    pub fails: bool,
+    /// It may raise an error that a coroutine catches.
+    pub fails_visibly: bool,
+    /// It may never finish.
+    pub hangs: bool,
+    /// It has a `return`, `break` or `goto` that leaves it, or a label.
+    pub jumps: bool,
+    /// It makes a table or a closure, so evaluating it twice gives two.
+    pub allocates: bool,
+}
+
+impl Effects {
+    pub const ANY: Self = Self {
+        reads: Places::ALL,
+        writes: Places::ALL,
+        state_reads: State::ALL,
+        state_writes: State::ALL,
+        fails: true,
+        fails_visibly: true,
+        hangs: true,
+        jumps: true,
+        allocates: true,
+    };
+
+    pub fn add(&mut self, other: &Self) {
+        self.reads.add(&other.reads);
+        self.writes.add(&other.writes);
+        self.state_reads |= other.state_reads;
+        self.state_writes |= other.state_writes;
+        self.fails |= other.fails;
+        self.fails_visibly |= other.fails_visibly;
+        self.hangs |= other.hangs;
+        self.jumps |= other.jumps;
+        self.allocates |= other.allocates;
+    }
+
+    fn changes_anything(&self) -> bool {
+        !self.writes.is_empty() || !self.state_writes.is_empty()
+    }
+
+    /// Whether it can be left out when its value is not needed.
+    pub fn is_pure(&self) -> bool {
+        !self.changes_anything() && !self.fails_visibly && !self.hangs && !self.jumps
+    }
+
+    /// Whether it can also be run where it was not, or twice for once.
+    pub fn is_harmless(&self) -> bool {
+        self.is_pure() && !self.fails && !self.allocates
+    }
+
+    /// Whether running `self` and then `later` is the same as running them the other way round.
+    pub fn can_follow(&self, later: &Self) -> bool {
+        let may_stop = |effects: &Self| effects.fails_visibly || effects.hangs || effects.jumps;
+        // What the source shows before an error must still be shown.
+        let shows = self.state_writes.meets(State::WORLD | State::FRAME);
+        !(self.writes.meets(&later.reads)
+            || self.writes.meets(&later.writes)
+            || self.reads.meets(&later.writes)
+            || self.state_writes.meets(later.state_reads | later.state_writes)
+            || self.state_reads.meets(later.state_writes)
+            || may_stop(self) && (later.changes_anything() || later.fails || may_stop(later))
+            || may_stop(later) && (self.changes_anything() || self.fails_visibly)
+            || later.fails && shows)
+    }
+}
+
+/// The parts of the console's state that the memory from `first` to `last` holds.
+pub fn region(first: i32, last: i32) -> State {
+    const MAP: [(i32, State); 16] = [
+        (0x0000, State::SHEET),
+        (0x1000, State::SHARED),
+        (0x2000, State::MAP),
+        (0x3000, State::FLAGS),
+        (0x3100, State::SOUND),
+        (0x4300, State::USER),
+        (0x5e00, State::USER.union(State::WORLD)),
+        (0x5f00, State::DRAW),
+        (0x5f24, State::CURSOR.union(State::PEN)),
+        (0x5f28, State::DRAW),
+        (0x5f35, State::DRAW.union(State::LINE)),
+        (0x5f40, State::SOUND.union(State::RANDOM).union(State::FRAME)),
+        (0x5f54, State::MEMORY),
+        (0x5f60, State::DRAW),
+        (0x5f80, State::WORLD),
+        (0x6000, State::SCREEN),
+    ];
+    let outside = if first < 0 || last >= 0x8000 { State::USER } else { State::NONE };
+    let ends = MAP.iter().skip(1).map(|&(start, _)| start).chain([0x8000]);
+    let inside =
+        MAP.iter().zip(ends).filter(|&(&(start, _), end)| first < end && last >= start || last >= start + 0x10000);
+    inside.fold(outside, |state, (&(_, part), _)| state | part)
+}
+
+/// The effects of calling each function, and what the whole cart does to the console's registers.
+#[derive(Default)]
+pub(super) struct Summaries {
+    functions: Vec<Effects>,
+    /// The bytes from 0x5f00 to 0x5f7f that the cart may poke, a bit each.
+    registers: u128,
+    /// For each variable, the function outside whose calls it holds nothing of use.
+    owners: Vec<Option<FuncId>>,
+}
+
+impl Summaries {
+    pub(super) fn of(tree: &Tree, facts: &Facts) -> Self {
+        let owner = |var: VarId| {
+            let usage = facts.shape.usage(var);
+            usage.declaration.map(|(_, func)| func).or_else(|| {
+                let mut users =
+                    usage.writes.iter().chain(&usage.reads).map(|&e| facts.shape.func_of(facts.shape.stmt_of(e)));
+                users.next().filter(|&func| users.all(|user| user == func) && facts.live.is_scratch_in(func, var))
+            })
+        };
+        let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
+        let mut summaries = Self { functions, registers: 0, owners };
+        for &(node, builtin) in &facts.calls.builtin_calls {
+            let call = Arguments::of(tree, facts, node);
+            let pokes_by_text = builtin == Builtin::Print && !facts.values.prints_without_poking(tree, call.get(0));
+            let (first, last) = match call.written(builtin) {
+                Some(addresses) => addresses,
+                None if pokes_by_text => (0, 0xffff),
+                None => continue,
+            };
+            for register in (0..128).filter(|register| (first..=last).contains(&(0x5f00 + register)) || last >= 0x15f00)
+            {
+                summaries.registers |= 1 << register;
+            }
+        }
+        let mut grew = true;
+        while std::mem::take(&mut grew) {
+            for &func in facts.calls.order.iter().filter(|&&func| func != Tree::MAIN) {
+                let mut walker = Walker::new(tree, facts, &summaries, facts.calls.is_guarded(func));
+                walker.hides = Some(func);
+                walker.node(tree[func].body.into());
+                let is_recursive = facts.calls.is_recursive(func);
+                let effects = Effects { jumps: false, hangs: walker.effects.hangs || is_recursive, ..walker.effects };
+                grew |= std::mem::replace(&mut summaries.functions[func.index()], effects) != effects && is_recursive;
+            }
+        }
+        summaries
+    }
+}
+
+impl Facts {
+    /// The effects of evaluating an expression, or of running a statement or a block.
+    pub fn effects(&self, tree: &Tree, node: Node) -> Effects {
+        let stmt = match node {
+            Node::Expr(expr) => Some(self.shape.stmt_of(expr)),
+            Node::Stmt(stmt) => Some(stmt),
+            Node::Block(block) => tree[block].first().copied(),
+        };
+        let is_guarded = stmt.is_some_and(|stmt| self.calls.is_guarded(self.shape.func_of(stmt)));
+        let mut walker = Walker::new(tree, self, &self.summaries, is_guarded);
+        walker.node(node);
+        // A jump to a label inside is no jump out, and a label matters only if something outside jumps to it.
+        walker.effects.jumps |= walker.gotos.iter().any(|label| !walker.labels.contains(label))
+            || walker.labels.iter().any(|&label| {
+                self.shape.usage(label).gotos.len() != walker.gotos.iter().filter(|&&goto| goto == label).count()
+            });
+        walker.effects
+    }
+
+    /// The effects of what `node` itself does, after its operands are evaluated.
+    pub fn own_effects(&self, tree: &Tree, expr: ExprId) -> Effects {
+        let is_guarded = self.calls.is_guarded(self.shape.func_of(self.shape.stmt_of(expr)));
+        let mut walker = Walker::new(tree, self, &self.summaries, is_guarded);
+        walker.operation(expr);
+        walker.effects
+    }
+
+    /// The effects of calling a function.
+    pub fn summary(&self, func: FuncId) -> &Effects {
+        &self.summaries.functions[func.index()]
+    }
+
+    /// The function whose every call has, in effect, its own `var`: a local, or a global that is used as one.
+    pub fn owner(&self, var: VarId) -> Option<FuncId> {
+        self.summaries.owners[var.index()]
+    }
+
+    /// Whether the cart may poke any of these addresses, which are from 0x5f00 to 0x5f7f.
+    pub fn pokes(&self, addresses: std::ops::RangeInclusive<u32>) -> bool {
+        addresses.into_iter().any(|address| self.summaries.registers >> (address - 0x5f00) & 1 != 0)
+    }
+}
+
+/// The values that a builtin is called with, as far as they are written out.
+struct Arguments {
+    values: smallvec::SmallVec<[Value; 6]>,
+    /// More may follow.
+    is_open: bool,
+}
+
+impl Arguments {
+    fn of(tree: &Tree, facts: &Facts, node: Node) -> Self {
+        match node {
+            Node::Expr(call) if facts.values.callees(node).indirect.is_empty() => match tree[call] {
+                Expr::Call(_, args, _) => Self {
+                    values: tree[args].iter().map(|&arg| facts.values.of(arg)).collect(),
+                    is_open: tree.spreads(args),
+                },
+                _ => Self { values: Default::default(), is_open: true },
+            },
+            _ => Self { values: Default::default(), is_open: true },
+        }
+    }
+
+    fn get(&self, at: usize) -> Value {
+        let unknown = Value { kinds: Kinds::ALL, ..Value::NUMBER };
+        self.values.get(at).copied().unwrap_or(if self.is_open { unknown } else { Value::NIL })
+    }
+
+    /// The addresses from argument `at`, for up to `length` bytes.
+    fn addresses(&self, at: usize, length: i32) -> (i32, i32) {
+        let start = self.get(at).as_argument();
+        (start.lo.to_int(), start.hi.to_int() + length.max(1) - 1)
+    }
+
+    fn count(&self, at: usize) -> i32 {
+        let count = self.get(at).as_argument();
+        if count.lo < Fixed::ZERO { 0x10000 } else { count.hi.to_int() }
+    }
+
+    fn written(&self, builtin: Builtin) -> Option<(i32, i32)> {
+        let values = if self.is_open { 0x8000 } else { self.values.len().max(2) as i32 - 1 };
+        Some(match builtin {
+            Builtin::Poke => self.addresses(0, values),
+            Builtin::Poke2 => self.addresses(0, values * 2),
+            Builtin::Poke4 => self.addresses(0, values * 4),
+            Builtin::Reload if self.values.is_empty() && !self.is_open => (0, 0x42ff),
+            Builtin::Reload if self.values.len() < 3 => self.addresses(0, 0x10000),
+            Builtin::Memset | Builtin::Memcpy | Builtin::Reload => self.addresses(0, self.count(2)),
+            Builtin::Serial => (0, 0xffff),
+            _ => return None,
+        })
+    }
+
+    fn read(&self, builtin: Builtin) -> Option<(i32, i32)> {
+        Some(match builtin {
+            Builtin::Peek => self.addresses(0, self.count(1)),
+            Builtin::Peek2 => self.addresses(0, self.count(1).max(1) * 2),
+            Builtin::Peek4 => self.addresses(0, self.count(1).max(1) * 4),
+            Builtin::Memcpy => self.addresses(1, self.count(2)),
+            _ => return None,
+        })
+    }
+}
+
+struct Walker<'a> {
+    tree: &'a Tree,
+    facts: &'a Facts,
+    summaries: &'a Summaries,
+    effects: Effects,
+    is_guarded: bool,
+    /// The function whose own variables are left out.
+    hides: Option<FuncId>,
+    loops: u32,
+    labels: Vec<VarId>,
+    gotos: Vec<VarId>,
+}
+
+impl<'a> Walker<'a> {
+    fn new(tree: &'a Tree, facts: &'a Facts, summaries: &'a Summaries, is_guarded: bool) -> Self {
+        let effects = Effects::default();
+        Self {
+            tree,
+            facts,
+            summaries,
+            effects,
+            is_guarded,
+            hides: None,
+            loops: 0,
+            labels: Vec::new(),
+            gotos: Vec::new(),
+        }
+    }
+
+    fn value(&self, expr: ExprId) -> Value {
+        self.facts.values.of(expr)
+    }
+
+    fn fails_unless(&mut self, is_safe: bool) {
+        self.effects.fails |= !is_safe;
+        self.effects.fails_visibly |= !is_safe && self.is_guarded;
+    }
+
+    fn variable(&mut self, var: VarId, writes: bool) {
+        if self.hides.is_some() && self.hides == self.summaries.owners[var.index()] {
+            return;
+        }
+        let places = if writes { &mut self.effects.writes } else { &mut self.effects.reads };
+        places.add_var(var);
+        if self.facts.values.is_exposed(var) {
+            places.add_all_tables();
+        }
+    }
+
+    /// Reads or writes the entries of `object` under `key`.
+    fn entries(&mut self, object: Value, key: Value, writes: bool) {
+        let values = &self.facts.values;
+        let places = if writes { &mut self.effects.writes } else { &mut self.effects.reads };
+        values.members(key.objects).filter_map(Object::field).for_each(|field| places.add_part(field));
+        for table in values.tables_of(object) {
+            if key.may_be(Kinds::BUILT) || !table.meta.is_empty() && key.may_be(!Kinds::LITERAL) {
+                places.add_all_tables();
+            } else if key.may_be(!Kinds::LITERAL) {
+                places.add_part(Object::Table(table.index));
+            }
+        }
+        self.metatables(object);
+    }
+
+    /// Any operation on a table that may have a metatable looks inside that.
+    fn metatables(&mut self, object: Value) {
+        if object.may_be(Kinds::TABLE) && self.facts.values.tables_of(object).any(|table| !table.meta.is_empty()) {
+            self.effects.reads.add_all_tables();
+        }
+    }
+
+    fn target(&mut self, target: ExprId) {
+        match self.tree[target] {
+            Expr::Var(var) => self.variable(var, true),
+            Expr::Index(object, key) => {
+                self.node(object.into());
+                self.node(key.into());
+                self.entries(self.value(object), self.value(key), true);
+                self.fails_unless(self.value(object).is(Kinds::TABLE) && !self.value(key).may_be(Kinds::NIL));
+            }
+            _ => {}
+        }
+        self.calls(target.into());
+    }
+
+    fn node(&mut self, node: Node) {
+        let tree = self.tree;
+        match node {
+            Node::Block(block) => tree[block].iter().for_each(|&stmt| self.stmt(stmt)),
+            Node::Stmt(stmt) => self.stmt(stmt),
+            Node::Expr(expr) => {
+                tree.operands(expr, |operand| self.node(operand.into()));
+                self.operation(expr);
+            }
+        }
+    }
+
+    fn stmt(&mut self, id: StmtId) {
+        let (tree, stmt) = (self.tree, self.tree[id]);
+        let is_loop = matches!(stmt, Stmt::While(..) | Stmt::Repeat(..) | Stmt::For(..) | Stmt::ForIn(..));
+        self.loops += u32::from(is_loop);
+        match stmt {
+            Stmt::Assign(targets, values) => {
+                tree[targets].iter().for_each(|&target| self.target(target));
+                tree[values].iter().for_each(|&value| self.node(value.into()));
+            }
+            _ => tree.children(id.into(), |child| self.node(child)),
+        }
+        self.loops -= u32::from(is_loop);
+        match stmt {
+            Stmt::Local(vars, _) => tree[vars].iter().for_each(|&var| self.variable(var, true)),
+            Stmt::Compound(op, target, value) => {
+                self.target(target);
+                self.operator(op, self.value(target), self.value(value));
+                self.calls(id.into());
+            }
+            Stmt::While(..) | Stmt::Repeat(..) => self.effects.hangs = true,
+            Stmt::For(_, bounds, _) => {
+                self.fails_unless(tree[bounds].iter().all(|&bound| self.value(bound).is_number()))
+            }
+            Stmt::ForIn(_, values, _) => self.iteration(id, &tree[values]),
+            Stmt::Return(_) => self.effects.jumps = true,
+            Stmt::Break => self.effects.jumps |= self.loops == 0,
+            Stmt::Goto(label) => {
+                self.effects.hangs |= self.labels.contains(&label);
+                self.gotos.push(label);
+            }
+            Stmt::Label(label) => self.labels.push(label),
+            _ => {}
+        }
+    }
+
+    /// The steps of a `for`. Those of `all`, `pairs` and `ipairs` on a plain table only read it, and they end.
+    fn iteration(&mut self, id: StmtId, values: &[ExprId]) {
+        let facts = self.facts;
+        if let &[call] = values
+            && let Expr::Call(_, args, Results::All) = self.tree[call]
+            && let &[subject] = &self.tree[args]
+            && let Some(Object::Builtin(builtin @ (Builtin::All | Builtin::Pairs | Builtin::Ipairs))) =
+                facts.values.callees(call.into()).direct.only()
+            && facts.values.tables_of(self.value(subject)).all(|table| table.meta.is_empty())
+        {
+            let key = if builtin == Builtin::Pairs { Value::plain(Kinds::ALL) } else { Value::NUMBER };
+            return self.entries(self.value(subject), key, false);
+        }
+        self.calls(id.into());
+        self.effects.hangs = true;
+        self.fails_unless(false);
+    }
+
+    fn operator(&mut self, op: BinOp, left: Value, right: Value) {
+        let both = |kinds| left.is(kinds) && right.is(kinds);
+        self.fails_unless(match op {
+            BinOp::And | BinOp::Or => return,
+            BinOp::Eq | BinOp::Ne => true,
+            BinOp::Concat => both(Kinds::NUMBER | Kinds::STRING),
+            _ => both(Kinds::NUMBER) || op.is_comparison() && both(Kinds::STRING),
+        });
+        self.metatables(left);
+        self.metatables(right);
+    }
+
+    fn operation(&mut self, id: ExprId) {
+        match self.tree[id] {
+            Expr::Var(var) => self.variable(var, false),
+            Expr::Function(func) => {
+                self.effects.allocates = true;
+                self.captures(func);
+            }
+            Expr::Table(fields) => {
+                self.effects.allocates = true;
+                let mut keys = self.tree[fields].iter().filter_map(|field| field.key);
+                self.fails_unless(keys.all(|key| !self.value(key).may_be(Kinds::NIL)));
+            }
+            Expr::Index(object, key) => {
+                self.entries(self.value(object), self.value(key), false);
+                self.fails_unless(self.value(object).is(Kinds::TABLE));
+            }
+            Expr::Call(callee, ..) => self.fails_unless(self.value(callee).is(Kinds::FUNCTION)),
+            Expr::Method(object, key, ..) => {
+                self.entries(self.value(object), self.value(key), false);
+                self.fails_unless(false);
+            }
+            Expr::Unary(UnOp::Not, _) => {}
+            Expr::Unary(UnOp::Len, operand) => {
+                self.entries(self.value(operand), Value::NUMBER, false);
+                self.fails_unless(self.value(operand).is(Kinds::TABLE | Kinds::STRING));
+            }
+            Expr::Unary(op, operand) => {
+                let operand = self.value(operand);
+                self.operator(BinOp::Add, operand, operand);
+                if matches!(op, UnOp::Peek | UnOp::Peek2 | UnOp::Peek4) {
+                    let Range { lo, hi, .. } = operand.as_operand();
+                    self.state(region(lo.to_int(), hi.to_int() + 3), State::NONE);
+                }
+            }
+            Expr::Binary(op, left, right) => self.operator(op, self.value(left), self.value(right)),
+            _ => return,
+        }
+        self.calls(id.into());
+    }
+
+    /// Making a closure must follow the declarations of the locals that it uses.
+    fn captures(&mut self, func: FuncId) {
+        if self.hides.is_none() {
+            self.tree.walk(self.tree[func].body, &mut |node| {
+                if let Node::Expr(expr) = node
+                    && let Expr::Var(var) = self.tree[expr]
+                    && self.facts.shape.usage(var).captured
+                {
+                    self.effects.reads.add_var(var);
+                }
+                true
+            });
+        }
+    }
+
+    fn calls(&mut self, node: Node) {
+        let values = &self.facts.values;
+        if values.callees(node) == Default::default() {
+            return;
+        }
+        for func in functions_run(self.tree, values, node) {
+            let summary = &self.summaries.functions[func.index()];
+            self.effects.add(&Effects { fails_visibly: summary.fails && self.is_guarded, ..*summary });
+        }
+        for callee in values.all_callees(node) {
+            match callee {
+                Object::Builtin(builtin) => self.builtin(node, builtin),
+                Object::Iterator(_) => {
+                    self.effects.reads.add_all_tables();
+                    self.effects.writes.add_all_tables();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn state(&mut self, mut reads: State, mut writes: State) {
+        let pictures = State::SCREEN | State::SHEET | State::SHARED | State::MAP | State::USER;
+        let is_remapped = self.summaries.registers >> 0x54 & 0xf != 0;
+        for state in [&mut reads, &mut writes].into_iter().filter(|state| is_remapped && state.meets(pictures)) {
+            *state |= pictures;
+        }
+        // Without frames, the order of drawing and of each reading of time or buttons is all that can be compared.
+        if !self.facts.calls.has_frames && (reads.meets(State::FRAME) || writes.meets(State::SCREEN | State::DRAW)) {
+            writes |= State::FRAME;
+        }
+        self.effects.state_reads |= reads;
+        self.effects.state_writes |= writes;
+    }
+
+    fn builtin(&mut self, node: Node, builtin: Builtin) {
+        use Builtin::*;
+        let (info, args) = (builtin.info(), Arguments::of(self.tree, self.facts, node));
+        let (mut reads, mut writes) = (info.reads, info.writes);
+        if builtin == Print && !may_flip(self.tree, &self.facts.values, node, builtin) {
+            writes = State::SCREEN | State::PEN | State::CURSOR;
+            reads = writes | State::DRAW | State::USER;
+        }
+        if let Some((first, last)) = args.written(builtin).filter(|_| builtin != Serial) {
+            (reads, writes) = (reads & State::WORLD, region(first, last));
+        }
+        if let Some((first, last)) = args.read(builtin) {
+            reads = region(first, last);
+        }
+        let colour = info.params.iter().position(|param| param.coercion == Coercion::Pen);
+        let is_short_line = builtin == Line && args.values.len() % 2 == 1;
+        if colour.is_some_and(|colour| args.values.len() <= colour)
+            && !args.is_open
+            && builtin != Print
+            && !is_short_line
+        {
+            writes = writes & !State::PEN;
+        }
+        if writes.meets(State::PEN) && self.summaries.registers >> 0x34 & 1 != 0 {
+            writes |= State::DRAW;
+        }
+        self.state(reads, writes);
+
+        let subject = args.get(0);
+        let is_known = !args.values.is_empty();
+        match builtin {
+            Yield | Coresume => {
+                self.effects.add(&Effects { jumps: false, fails_visibly: self.is_guarded, ..Effects::ANY })
+            }
+            Assert | Stop | Run | Load | Extcmd => self.effects.hangs = true,
+            Add | Del | Deli | Count | All | Foreach | Unpack | Inext | Rnd | Rawlen if is_known => {
+                self.entries(subject, Value::NUMBER, false);
+                if matches!(builtin, Add | Del | Deli) {
+                    self.entries(subject, Value::NUMBER, true);
+                }
+            }
+            Rnd | Pal | Tostr | Tostring | Print | Printh if !subject.may_be(Kinds::TABLE) => {}
+            Count | All | Foreach | Unpack | Inext | Rnd | Rawlen | Next | Pal | Rawget | Getmetatable | Pairs
+            | Ipairs | Tostr | Tostring | Print | Printh | Costatus => self.effects.reads.add_all_tables(),
+            Add | Del | Deli | Rawset | Setmetatable => {
+                self.effects.reads.add_all_tables();
+                self.effects.writes.add_all_tables();
+            }
+            _ => {}
+        }
+        // The address of a table comes from the same sequence as the console's other readings.
+        if matches!(builtin, Tostr | Tostring) && subject.may_be(Kinds::TABLE | Kinds::FUNCTION | Kinds::THREAD) {
+            self.effects.state_writes |= State::WORLD;
+        }
+        self.effects.allocates |= matches!(builtin, All | Split | Pack | Cocreate);
+        let takes_anything = info.params.iter().all(|param| param.coercion != Coercion::Any) && builtin != Chr;
+        let takes_this = match builtin {
+            Print | Printh | Tostr | Tonum | Type | Pal | Palt | Fset => true,
+            Add | Del | Count | All | Pairs | Ipairs | Foreach => {
+                subject.is(Kinds::TABLE) && args.values.len() < 3 && builtin != Foreach
+            }
+            Sub | Ord | Split => subject.is(Kinds::STRING),
+            _ => false,
+        };
+        self.fails_unless(takes_anything || takes_this);
+    }
+}
