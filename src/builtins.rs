@@ -309,6 +309,18 @@ builtins! {
     Stop "stop" GLOBAL (Any) -> Nothing, [ALL] [ALL];
     Trace "trace" GLOBAL (Any) -> Varies, [WORLD] [];
 
+    Cd "cd" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Dir "dir" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Exit "exit" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Help "help" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    InstallDemos "install_demos" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    InstallGames "install_games" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Keyconfig "keyconfig" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Mkdir "mkdir" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Reboot "reboot" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Shutdown "shutdown" GLOBAL (Any) -> Varies, [ALL] [ALL];
+    Splore "splore" GLOBAL (Any) -> Varies, [ALL] [ALL];
+
     GetMenuItemSelected "_get_menu_item_selected" GLOBAL () -> Varies, [ALL] [ALL];
     MapDisplay "_map_display" GLOBAL () -> Varies, [ALL] [ALL];
     MarkCpu "_mark_cpu" GLOBAL () -> Varies, [ALL] [ALL];

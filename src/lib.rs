@@ -3,6 +3,7 @@
 pub mod analysis;
 pub mod builtins;
 pub mod cart;
+pub mod console;
 pub mod fixed;
 pub mod font;
 pub mod p8scii;
@@ -10,3 +11,4 @@ pub mod pack;
 pub mod palette;
 pub mod size;
 pub mod syntax;
+pub mod verify;

@@ -1,8 +1,12 @@
 //! The command line: the only code that touches the terminal, a window or the disk.
 
+mod carts;
 mod files;
 mod messages;
+mod play;
+mod run;
 mod size;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -30,6 +34,12 @@ struct Cli {
 enum Command {
     /// Print a cart's size in characters, bytes, tokens and compressed bytes
     Size(size::Args),
+    /// Say whether two carts behave the same, by exploring the first and replaying on the second
+    Verify(verify::Args),
+    /// Run a cart without a window, with printh on standard output
+    Run(run::Args),
+    /// Play a cart in a window, without sound
+    Play(play::Args),
     /// Print a script that completes kilocart's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -46,6 +56,9 @@ impl Command {
     fn run(&self) -> Result<Status, Failure> {
         match self {
             Self::Size(args) => size::main(args),
+            Self::Verify(args) => verify::main(args),
+            Self::Run(args) => run::main(args),
+            Self::Play(args) => play::main(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Cli::command(), "kilocart", &mut script);
