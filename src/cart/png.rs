@@ -1,15 +1,20 @@
 //! The `.p8.png` format: a picture of a cartridge, with a byte of the ROM in the low bits of each pixel.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use image::{ImageFormat, Rgba, RgbaImage};
 
 use super::rom::{self, ROM_LEN};
 use super::{Cart, LABEL_SIDE, Label, Problem, WriteError, picture, text};
+use crate::font;
 use crate::palette::{self, COLOURS};
 
 const SIZE: (u32, u32) = (160, 205);
 const LABEL_AT: (u32, u32) = (16, 24);
+/// The top and the colour of each line of the title, and the columns that it may use.
+const TITLE_LINES: [(u32, u8); 2] = [(167, 7), (176, 6)];
+const TITLE_COLUMNS: Range<u32> = 18..142;
 /// Where red, green, blue and alpha keep their two bits of a byte.
 const SHIFTS: [u8; 4] = [4, 2, 0, 6];
 /// After the ROM: the file version, the console's version 0.2.6, its platform, and the "b" of 0.2.6b.
@@ -86,5 +91,23 @@ fn draw(cart: &Cart) -> RgbaImage {
     for (at, &colour) in cart.label.iter().flat_map(|label| label.iter().enumerate()) {
         image[label_pixel(at)] = solid(colour);
     }
+    for (line, (y, colour)) in cart.title.iter().zip(TITLE_LINES) {
+        draw_text(&mut image, line, y, colour);
+    }
     image
+}
+
+/// Draws as much of a line as fits.
+fn draw_text(image: &mut RgbaImage, line: &[u8], top: u32, colour: u8) {
+    let mut left = TITLE_COLUMNS.start;
+    for &character in line {
+        let right = left + u32::from(font::width(character));
+        if right > TITLE_COLUMNS.end {
+            break;
+        }
+        for (y, row) in (top..).zip(font::rows(character)) {
+            (left..right).filter(|x| row >> (x - left) & 1 == 1).for_each(|x| image[(x, y)] = solid(colour));
+        }
+        left = right;
+    }
 }

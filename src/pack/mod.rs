@@ -1,8 +1,30 @@
 //! Moves a cart's sprites, map, flags and sound into its code.
+//!
+//! `usage` proves which bits matter, `plan` cuts memory into parts and picks among what the `codecs` offer for each,
+//! and the chosen decoders go in front of the game as ordinary Lua, for the optimiser to golf with the rest.
 
-use crate::cart::{Data, layout};
+mod canvas;
+mod codecs;
+mod plan;
+mod reload;
+mod snippet;
+#[cfg(test)]
+mod tests;
+mod tiles;
+mod usage;
+mod wanted;
+
+use snippet::{Judge, Snippet};
+use usage::Usage;
+use wanted::Wanted;
+
+use crate::cart::Data;
+use crate::cart::layout::END;
 use crate::size::Measure;
-use crate::syntax::{self, Span, Tree, literal};
+use crate::syntax::{self, Span, Tree};
+
+/// A plan that costs this many bits more than the best is unlikely to overtake it.
+const MARGIN: u32 = 48;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -21,20 +43,26 @@ pub struct Error {
 }
 
 /// Programs that behave on a blank cart as `tree` does with `data`, best first. There is at least one.
-pub fn embed(tree: &Tree, data: &Data, _options: Options) -> Result<Vec<Tree>, Error> {
-    let blank = Data::default();
-    let changed: Vec<usize> = (0..layout::END).filter(|&at| data[at] != blank[at]).collect();
-    let mut lua = Vec::new();
-    for run in changed.chunk_by(|a, b| b - a < 20) {
-        let bytes = &data[run[0]..=run[run.len() - 1]];
-        lua.extend(format!("poke({},ord(", run[0]).bytes());
-        literal::write_string(&mut lua, bytes, literal::Quote::Double);
-        lua.extend(format!(",1,{}))", bytes.len()).bytes());
+pub fn embed(tree: &Tree, data: &Data, options: Options) -> Result<Vec<Tree>, Error> {
+    // A cart that saves to itself is no different after the move, if there is nothing to move.
+    if data.is_blank() {
+        return Ok(vec![tree.clone()]);
     }
-    let mut tree = tree.clone();
-    let mut stmts = syntax::parse_into(&mut tree, &lua).expect("decoders are valid Lua");
-    stmts.extend(&tree[Tree::ROOT]);
-    tree.set_block(Tree::ROOT, &stmts);
-    tree.commit();
-    Ok(vec![tree])
+    let usage = Usage::of(tree, data)?;
+    let wanted = Wanted::new(data, &usage.visible);
+    if wanted.needed(0..END).next().is_none() {
+        return Ok(vec![tree.clone()]);
+    }
+    let (game, effort) = (syntax::print(tree), options.effort.min(2));
+    let plans = |measure| plan::plans(&wanted, &Judge::new(measure, &game), effort);
+    let chosen = if options.measure == Measure::Tokens {
+        // The fewest tokens may be too many characters or bytes for the console.
+        vec![plan::fewest_tokens(&wanted), plans(Measure::Compressed).swap_remove(0).1]
+    } else {
+        let plans = plans(options.measure);
+        let near = plans.iter().take_while(|plan| plan.0 <= plans[0].0 + MARGIN);
+        near.take(1 + usize::from(effort)).map(|plan| plan.1.clone()).collect()
+    };
+    let reload = reload::replacement(&usage, &wanted);
+    Ok(chosen.iter().map(|decoders| Snippet::join([decoders].into_iter().chain(&reload)).before(tree)).collect())
 }

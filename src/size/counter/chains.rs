@@ -8,6 +8,9 @@ const NONE: u16 = u16::MAX;
 /// Zeros after the text, so that a whole word can be read anywhere in it.
 const PADDING: usize = 16;
 
+/// After this many candidates that are too short, the search looks for a chain with fewer.
+const PATIENCE: i32 = 3;
+
 #[derive(Clone, Default)]
 pub struct Chains {
     padded: Vec<u8>,
@@ -74,13 +77,15 @@ impl Chains {
             .take_while(move |&later| later > at)
     }
 
+    /// Whether no earlier position is in the chain of `at`.
+    #[inline]
+    pub fn is_first(&self, at: usize) -> bool {
+        self.gaps[at] == NONE
+    }
+
     /// The distance and length of a copy as long and as costly as the console's choice, or zeros if there is none.
     #[inline]
     pub fn best_copy(&self, at: usize) -> (usize, usize) {
-        if self.gaps[at] == NONE { (0, 0) } else { self.search(at) }
-    }
-
-    fn search(&self, at: usize) -> (usize, usize) {
         let (mut best, mut score) = ((0, 0), 0);
         let (mut distance, most) = (usize::from(self.gaps[at]), self.text().len() - at);
         // A copy that is long enough is in the chain of each of its positions. This is the one being followed.
@@ -89,23 +94,35 @@ impl Chains {
             let too_far = too_far.min(at + 1);
             // Across classes, the farther of two equal scores wins.
             let mut needed = MIN_COPY.max((score * bits).div_ceil(256));
+            let mut patience = PATIENCE;
             while distance < too_far && needed <= most {
                 let from = at - distance;
-                if self.padded[from + needed - 1] == self.padded[at + needed - 1] {
-                    let len = self.common_len(from, at);
-                    if len >= needed {
-                        (best, score) = ((distance, len), len * 256 / bits);
-                        // A class's first distance is written in fewer bits than the rest, so there a tie matters.
-                        needed = len + usize::from(distance != CLASSES[0].0 && distance != CLASSES[1].0);
-                        if len > MIN_COPY && distance > CLASSES[1].0 {
-                            let gaps = self.gaps[from..].iter().take((len - 2).min(16)).enumerate();
-                            offset = gaps.max_by_key(|&(_, &gap)| gap).map_or(0, |(offset, _)| offset);
-                        }
-                    }
+                let may_do = self.padded[from + needed - 1] == self.padded[at + needed - 1];
+                let len = if may_do { self.common_len(from, at) } else { 0 };
+                if len >= needed {
+                    (best, score, patience) = ((distance, len), len * 256 / bits, PATIENCE);
+                    // A class's first distance is written in fewer bits than the rest, so there a tie matters.
+                    needed = len + usize::from(distance != CLASSES[0].0 && distance != CLASSES[1].0);
                 }
-                distance += usize::from(self.gaps[from + offset]);
+                patience -= 1;
+                if patience == 0 {
+                    (offset, distance) = self.sparsest_chain(at, needed, distance);
+                } else {
+                    distance += usize::from(self.gaps[from + offset]);
+                }
             }
         }
         best
+    }
+
+    /// The offset in a copy of `len` whose chain seems shortest, and that chain's first distance past `tried`.
+    fn sparsest_chain(&self, at: usize, len: usize, tried: usize) -> (usize, usize) {
+        let offsets = len.saturating_sub(16)..len - (MIN_COPY - 1);
+        let offset = offsets.max_by_key(|offset| self.gaps[at + offset]).unwrap_or(0);
+        let mut distance = 0;
+        while distance <= tried {
+            distance += usize::from(self.gaps[at + offset - distance]);
+        }
+        (offset, distance)
     }
 }

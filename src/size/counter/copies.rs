@@ -38,11 +38,19 @@ fn kind(distance: i16) -> i16 {
 
 impl Copies {
     /// The distance and length of the best copy, or zeros.
-    #[inline]
+    #[inline(always)]
     pub fn best(&mut self, at: usize, chains: &Chains) -> (usize, usize) {
         if self.lens[at] != UNKNOWN {
             return (self.distances[at] as usize, self.lens[at] as usize);
         }
+        if chains.is_first(at) {
+            (self.distances[at], self.lens[at]) = (0, 0);
+            return (0, 0);
+        }
+        self.search(at, chains)
+    }
+
+    fn search(&mut self, at: usize, chains: &Chains) -> (usize, usize) {
         let (distance, len) = chains.best_copy(at);
         match i16::try_from(len) {
             Ok(len) => (self.distances[at], self.lens[at]) = (distance as i16, len),

@@ -1,0 +1,61 @@
+//! A character for each cell. The console's compressor finds the runs and the repeats.
+
+use super::key;
+use crate::pack::canvas::Canvas;
+use crate::pack::snippet::{Judge, Snippet, plus, quote};
+use crate::pack::wanted::{Cell, Fill};
+use crate::size::Measure;
+
+const CYCLES_PER_CELL: usize = 60;
+
+pub fn offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
+    let mut offers = Vec::new();
+    for start in canvas.starts(1) {
+        let (cells, index) = (canvas.cells_from(start), plus("i", 1 - start as i32));
+        for values in fillings(canvas, cells, judge) {
+            let readers = if canvas.is_narrow() {
+                // A colour is the same 16 higher, so any such stretch of characters serves.
+                let lifts: &[u8] = if judge.measure == Measure::Compressed { &[16, 48, 96] } else { &[96] };
+                let lifted = |lift: &u8| values.iter().map(|value| value + lift).collect::<Vec<_>>();
+                lifts.iter().map(|lift| format!("ord({},{index})", quote(&lifted(lift)))).collect()
+            } else {
+                key::readers(&values, &index, true, judge)
+            };
+            let body = |reader: &String| format!("{} {} end", canvas.for_loop(start), canvas.write(reader));
+            offers.extend(readers.iter().map(|reader| Snippet::new(&[], &body(reader), CYCLES_PER_CELL * cells.len())));
+        }
+    }
+    offers
+}
+
+fn fillings(canvas: &Canvas, cells: &[Cell], judge: &Judge) -> Vec<Vec<u8>> {
+    let mut fillings =
+        Fill::each(&[Fill::Back(1), Fill::Zero, Fill::Back(2)][..if canvas.is_narrow() { 2 } else { 3 }], cells);
+    if judge.measure == Measure::Compressed && fillings.len() > 1 {
+        fillings.push(fill_by_copying(cells));
+    }
+    fillings
+}
+
+/// Fills the free bits so that each stretch repeats the recent one that agrees with it for longest.
+pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
+    /// The farthest that a copy is sought, which is as far as the console's cheaper copies reach.
+    const WINDOW: usize = 1023;
+    /// How much longer a copy must be to be worth reaching past the cheapest distance.
+    const FAR_PENALTY: usize = 3;
+    let mut values: Vec<u8> = Vec::with_capacity(cells.len());
+    while let Some(next) = cells.get(values.len()) {
+        let at = values.len();
+        let agrees = |distance: usize| {
+            let sources = values[at - distance..].iter().cycle();
+            cells[at..].iter().zip(sources).take_while(|&(cell, &value)| cell.accepts(value)).count()
+        };
+        let worth = |&(distance, len): &(usize, usize)| len.saturating_sub(if distance < 32 { 0 } else { FAR_PENALTY });
+        let distances = (1..=at.min(WINDOW)).rev().filter(|distance| next.accepts(values[at - distance]));
+        match distances.map(|distance| (distance, agrees(distance))).max_by_key(worth).filter(|best| worth(best) >= 3) {
+            Some((distance, len)) => (at..at + len).for_each(|at| values.push(values[at - distance])),
+            None => values.push(next.like(values.last().copied().unwrap_or(0))),
+        }
+    }
+    values
+}
