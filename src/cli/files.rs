@@ -36,6 +36,17 @@ pub fn load(path: &Path) -> Result<Cart, Failure> {
     Ok(cart::read(path, &named_read)?)
 }
 
+/// A file next to a cart, with its name and another ending.
+pub fn beside(cart: &Path, ending: &str) -> PathBuf {
+    let mut stem = cart.to_owned();
+    for last in [&["png", "rom", "lua"][..], &["p8"]] {
+        if stem.extension().is_some_and(|own| last.iter().any(|known| own.eq_ignore_ascii_case(known))) {
+            stem.set_extension("");
+        }
+    }
+    stem.with_added_extension(ending)
+}
+
 /// The path with its links followed, if it exists.
 fn resolved(path: &Path) -> PathBuf {
     Path::new(".").join(path).canonicalize().unwrap_or_else(|_| path.into())
@@ -58,5 +69,5 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 }
 
 fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::new(format!("{}: cannot be written: {error}", path.display()))
+    Failure::about(path, format!("cannot be written: {error}"))
 }

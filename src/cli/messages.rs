@@ -1,7 +1,9 @@
 //! What the terminal is told. Text from a cart or a path passes through [`printable`] on its way.
 
+use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::ops::Range;
+use std::path::Path;
 
 use anstream::{AutoStream, ColorChoice};
 use codespan_reporting::diagnostic::{Diagnostic, Label, Severity};
@@ -26,6 +28,11 @@ pub type Failure = Message;
 impl Message {
     pub fn new(text: impl ToString) -> Self {
         Self { text: text.to_string(), excerpt: None, notes: Vec::new() }
+    }
+
+    /// A message about a whole file.
+    pub fn about(path: &Path, text: impl Display) -> Self {
+        Self::new(format!("{}: {text}", path.display()))
     }
 
     /// A message about a range of a cart's code.

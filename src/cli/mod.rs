@@ -3,6 +3,7 @@
 mod carts;
 mod files;
 mod messages;
+mod pack;
 mod play;
 mod run;
 mod size;
@@ -10,6 +11,7 @@ mod verify;
 
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use messages::Failure;
 
@@ -40,6 +42,8 @@ enum Command {
     Run(run::Args),
     /// Play a cart in a window, without sound
     Play(play::Args),
+    /// Turn animations into readable Lua that draws them from shared tiles
+    Pack(pack::Args),
     /// Print a script that completes kilocart's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -59,6 +63,7 @@ impl Command {
             Self::Verify(args) => verify::main(args),
             Self::Run(args) => run::main(args),
             Self::Play(args) => play::main(args),
+            Self::Pack(args) => pack::main(args),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Cli::command(), "kilocart", &mut script);
@@ -66,6 +71,16 @@ impl Command {
             }
         }
     }
+}
+
+/// Parses one of some words into the value beside it.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
+    let value = move |given: String| {
+        choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or("not a choice")
+    };
+    PossibleValuesParser::new(choices.map(|choice| choice.0)).try_map(value)
 }
 
 pub fn main() -> ExitCode {

@@ -1,6 +1,6 @@
 //! `kilocart verify`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use askama::Template;
 use kilocart::cart::Cart;
@@ -127,7 +127,7 @@ fn save(args: &Args, difference: &Difference, carts: &[&Cart]) -> Result<Vec<Pat
     let contents = [(&args.record, "txt", difference.input.to_string().into_bytes()), (&args.png, "png", picture)];
     let mut saved = Vec::new();
     for (named, ending, bytes) in contents {
-        let path = named.clone().unwrap_or_else(|| beside(&args.second, ending));
+        let path = named.clone().unwrap_or_else(|| files::beside(&args.second, &format!("difference.{ending}")));
         match carts::check_outputs([&Some(path.clone())], carts, &args.input).and_then(|()| files::write(&path, &bytes))
         {
             Ok(()) => saved.push(path),
@@ -136,12 +136,6 @@ fn save(args: &Args, difference: &Difference, carts: &[&Cart]) -> Result<Vec<Pat
         }
     }
     Ok(saved)
-}
-
-fn beside(cart: &Path, ending: &str) -> PathBuf {
-    let name = cart.file_name().unwrap_or_default().to_string_lossy();
-    let stem = [".p8.png", ".p8.rom", ".p8", ".lua"].iter().find_map(|ending| name.strip_suffix(ending));
-    cart.with_file_name(format!("{}.difference.{ending}", stem.unwrap_or(&name)))
 }
 
 fn unreached_lines(cart: &Cart, coverage: &Coverage) -> Vec<Lines> {

@@ -28,6 +28,8 @@ pub struct Canvas {
     pub span: Range<usize>,
     /// The arguments that name cell `i`.
     place: String,
+    /// An expression for what the neighbour in the previous line holds, on a surface that has lines.
+    pub neighbour: Option<String>,
     /// The number of `cells[0]`.
     origin: usize,
     cells: Vec<Cell>,
@@ -40,7 +42,7 @@ impl Canvas {
         if surface == Surface::Nibbles {
             span = span.start & !1..span.end.next_multiple_of(2);
         }
-        Some(Self { surface, line, span, place, origin, cells })
+        Some(Self { surface, line, span, place, neighbour: None, origin, cells })
     }
 
     /// The ways to visit what is needed in `range`, which starts and ends at rows. None writes outside it.
@@ -146,7 +148,7 @@ impl Grid<'_> {
 
     fn canvases(&self) -> Vec<Canvas> {
         let Some((columns, rows)) = self.bounds() else { return Vec::new() };
-        // An edge at 0 saves an addition, and one a cell early lets the loop start at 1.
+        // An edge at 0 saves an addition.
         let widened = |tight: &Range<usize>, least: usize| {
             let starts = [Some(tight.start), (least == 0 && (1..=16).contains(&tight.start)).then_some(0)];
             starts.into_iter().flatten().map(|start| start..tight.end).collect::<Vec<_>>()
@@ -156,24 +158,36 @@ impl Grid<'_> {
         by_rows.chain(by_columns).flatten().collect()
     }
 
-    fn place(&self, x: (&str, usize), y: (&str, usize)) -> String {
+    /// The arguments for a cell whose x and y are each an expression plus a constant.
+    fn place(&self, [x, y]: [(&str, i32); 2]) -> String {
         match self.surface {
-            Surface::Bytes => plus(&format!("{}*{}+{}", y.0, self.width, x.0), (x.1 + y.1 * self.width) as i32),
-            _ => format!("{},{}", plus(x.0, x.1 as i32), plus(y.0, y.1 as i32)),
+            Surface::Bytes => plus(&format!("{}*{}+{}", y.0, self.width, x.0), x.1 + y.1 * self.width as i32),
+            _ => format!("{},{}", plus(x.0, x.1), plus(y.0, y.1)),
         }
     }
 
+    /// A canvas that runs along `axis` for the length of `along`, starting with line number `first`.
+    fn lines(&self, axis: usize, along: Range<usize>, first: usize, cells: Vec<Cell>) -> Option<Canvas> {
+        let line = along.len();
+        let (within, across) = (format!("i%{line}"), format!("i\\{line}"));
+        let place = |back: i32| {
+            let mut coordinates = [(&within[..], along.start as i32), (&across[..], -back)];
+            coordinates.rotate_left(axis);
+            self.place(coordinates)
+        };
+        let getter =
+            [(Surface::Sheet, "sget"), (Surface::Map, "mget")].into_iter().find(|known| known.0 == self.surface);
+        let neighbour = getter.map(|(_, getter)| format!("{getter}({})", place(1)));
+        Some(Canvas { neighbour, ..Canvas::new(self.surface, line, place(0), first * line, cells)? })
+    }
+
     fn by_rows(&self, columns: Range<usize>, rows: Range<usize>) -> Option<Canvas> {
-        let line = columns.len();
-        let place = self.place((&format!("i%{line}"), columns.start), (&format!("i\\{line}"), 0));
-        let cells = rows.clone().flat_map(|y| columns.clone().map(move |x| (self.cell)(x, y)));
-        Canvas::new(self.surface, line, place, rows.start * line, cells.collect())
+        let cells = rows.clone().flat_map(|y| columns.clone().map(move |x| (self.cell)(x, y))).collect();
+        self.lines(0, columns, rows.start, cells)
     }
 
     fn by_columns(&self, rows: Range<usize>) -> Option<Canvas> {
-        let line = rows.len();
-        let place = self.place((&format!("i\\{line}"), 0), (&format!("i%{line}"), rows.start));
-        let cells = (0..self.width).flat_map(|x| rows.clone().map(move |y| (self.cell)(x, y)));
-        Canvas::new(self.surface, line, place, 0, cells.collect())
+        let cells = (0..self.width).flat_map(|x| rows.clone().map(move |y| (self.cell)(x, y))).collect();
+        self.lines(1, rows, 0, cells)
     }
 }

@@ -3,6 +3,7 @@
 //! `usage` proves which bits matter, `plan` cuts memory into parts and picks among what the `codecs` offer for each,
 //! and the chosen decoders go in front of the game as ordinary Lua, for the optimiser to golf with the rest.
 
+pub mod animation;
 mod canvas;
 mod codecs;
 mod plan;

@@ -2,7 +2,8 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 /// A way to lay a tile down. The flips come first, so a transposed tile is flipped along the screen's axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -43,18 +44,26 @@ pub struct TileSet<T> {
     pub tiles: Vec<Vec<T>>,
     turns: u8,
     /// Each way that a stored tile can look.
-    looks: FxHashMap<Vec<T>, (usize, Turn)>,
+    looks: IndexMap<Vec<T>, (usize, Turn), FxBuildHasher>,
 }
 
 impl<T: Copy + Eq + Hash> TileSet<T> {
     /// An empty set, in which tiles that differ by one of the first `turns` turns are the same.
     pub fn new(side: usize, turns: u8) -> Self {
-        Self { side, tiles: Vec::new(), turns, looks: FxHashMap::default() }
+        Self { side, tiles: Vec::new(), turns, looks: IndexMap::default() }
     }
 
     /// The stored tile that looks like this one, and the turn that makes it so.
     pub fn find(&self, tile: &[T]) -> Option<(usize, Turn)> {
         self.looks.get(tile).copied()
+    }
+
+    /// Like [`Self::find`], but failing that, the nearest look that differs in at most `tolerance` pixels.
+    pub fn find_near(&self, tile: &[T], tolerance: usize) -> Option<(usize, Turn)> {
+        let differences = |look: &[T]| look.iter().zip(tile).filter(|(a, b)| a != b).take(tolerance + 1).count();
+        let looks = self.looks.iter().take_while(|_| tolerance > 0).map(|(look, &piece)| (differences(look), piece));
+        let near = looks.filter(|&(differences, _)| differences <= tolerance);
+        self.find(tile).or_else(|| near.min_by_key(|&(differences, _)| differences).map(|(_, piece)| piece))
     }
 
     /// Like [`Self::find`], but a tile that is new is stored.

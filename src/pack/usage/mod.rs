@@ -21,6 +21,9 @@ use crate::cart::layout::END;
 use crate::syntax::{Expr, Node, Tree, UnOp};
 
 const MEMORY: usize = 1 << 16;
+/// The control codes `\^` and `\a`.
+const COMMAND: u8 = 6;
+const AUDIO: u8 = 7;
 
 pub struct Usage {
     /// For each byte of the data, the bits that matter.
@@ -34,6 +37,8 @@ pub struct Usage {
     pub reloads_all: bool,
     /// Some `reload` has neither none nor three whole arguments that keep within the ROM.
     pub reloads_oddly: bool,
+    /// Some `print` is given text that the analysis cannot spell out.
+    prints_anything: bool,
     graphics: graphics::Uses,
     sound: sound::Uses,
 }
@@ -48,6 +53,7 @@ impl Usage {
             reloaded: None,
             reloads_all: false,
             reloads_oddly: false,
+            prints_anything: false,
             graphics: Default::default(),
             sound: Default::default(),
         };
@@ -61,6 +67,12 @@ impl Usage {
             for builtin in builtins(values.members(callback)) {
                 usage.call(builtin, &Args::unknown(), tree, &values);
             }
+        }
+        if usage.prints_anything && may_spell(COMMAND, tree, &values) {
+            usage.written.insert_range(..);
+        }
+        if usage.prints_anything && may_spell(AUDIO, tree, &values) {
+            usage.sound.play_all();
         }
         usage.finish_graphics(data);
         usage.finish_sound(data);
@@ -160,8 +172,7 @@ impl Usage {
             return;
         }
         let Some(text) = text.filter(|text| !text.may_be(Kinds::CODED | Kinds::TABLE)) else {
-            self.written.insert_range(..);
-            return self.sound.play_all();
+            return self.prints_anything = true;
         };
         for object in values.members(text.objects) {
             let (Object::Text(text) | Object::Name(text)) = object else { continue };
@@ -169,7 +180,7 @@ impl Usage {
             let number = |at: usize| i32::from_str_radix(str::from_utf8(text.get(at..at + 4)?).ok()?, 16).ok();
             for at in 0..text.len() {
                 match text[at..] {
-                    [6, code @ (b'@' | b'!'), ..] => {
+                    [COMMAND, code @ (b'@' | b'!'), ..] => {
                         let len = if code == b'@' { number(at + 6) } else { Some((text.len() - at) as i32 - 6) };
                         mark(
                             &mut self.written,
@@ -177,7 +188,7 @@ impl Usage {
                             len.unwrap_or(MEMORY as i32),
                         );
                     }
-                    [7, ..] => self.sound.tune(&text[at + 1..]),
+                    [AUDIO, ..] => self.sound.tune(&text[at + 1..]),
                     _ => {}
                 }
             }
@@ -187,6 +198,22 @@ impl Usage {
 
 fn builtins(objects: impl Iterator<Item = Object>) -> impl Iterator<Item = Builtin> {
     objects.filter_map(|object| if let Object::Builtin(builtin) = object { Some(builtin) } else { None })
+}
+
+/// Whether any string can hold a control code. All come from constants, from `chr` or from outside the console.
+fn may_spell(code: u8, tree: &Tree, values: &Values) -> bool {
+    tree.any(Tree::ROOT, |node| {
+        let (text, gives_text) = match node {
+            Node::Expr(expr) => (tree.text(expr), values.of(expr).may_be(Kinds::STRING)),
+            _ => (None, true),
+        };
+        let is_source = |builtin| matches!(builtin, Builtin::Chr | Builtin::Stat | Builtin::Ls | Builtin::Info);
+        let callees = values.callees(node);
+        text.is_some_and(|text| text.contains(&code))
+            || builtins(values.members(callees.indirect)).any(is_source)
+            || builtins(values.members(callees.direct))
+                .any(|builtin| is_source(builtin) && (gives_text || builtin != Builtin::Stat))
+    })
 }
 
 /// Marks `len` bytes from each of `starts`. Addresses wrap.

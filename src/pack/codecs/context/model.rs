@@ -164,8 +164,8 @@ impl Model {
 
     /// An upper estimate of the decoder's cycles, with its variables as globals.
     pub fn cycles(&self, cells: usize, decisions: usize) -> usize {
-        let (base, per_neighbour) = if self.mixes { (130, 100) } else { (130, 12) };
-        let (per_guess, per_cell) = if self.walk == Walk::Recent { (20, 170) } else { (0, 70) };
+        let (base, per_neighbour) = if self.mixes { (100, 80) } else { (90, 8) };
+        let (per_guess, per_cell) = if self.walk == Walk::Recent { (15, 150) } else { (0, 70) };
         decisions * (base + per_guess + per_neighbour * self.neighbours.len()) + cells * per_cell
     }
 
