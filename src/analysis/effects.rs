@@ -39,7 +39,7 @@ impl Places {
         super::bits::insert(&mut self.0[VAR_WORDS..], number as usize % ((WORDS - VAR_WORDS) * 64 - 1));
     }
 
-    fn add_all_tables(&mut self) {
+    pub fn add_all_tables(&mut self) {
         self.0[VAR_WORDS..].fill(!0);
     }
 
@@ -229,12 +229,27 @@ impl Facts {
         walker.effects
     }
 
-    /// The effects of what `node` itself does, after its operands are evaluated.
+    fn walker_at<'a>(&'a self, tree: &'a Tree, expr: ExprId) -> Walker<'a> {
+        Walker::new(tree, self, &self.summaries, self.calls.is_guarded(self.shape.func_of(self.shape.stmt_of(expr))))
+    }
+
+    /// The effects of what `expr` itself does, after its operands are evaluated.
     pub fn own_effects(&self, tree: &Tree, expr: ExprId) -> Effects {
-        let is_guarded = self.calls.is_guarded(self.shape.func_of(self.shape.stmt_of(expr)));
-        let mut walker = Walker::new(tree, self, &self.summaries, is_guarded);
+        let mut walker = self.walker_at(tree, expr);
         walker.operation(expr);
         walker.effects
+    }
+
+    /// The effects of assigning to `target`, after its operands are evaluated.
+    pub fn store_effects(&self, tree: &Tree, target: ExprId) -> Effects {
+        let mut walker = self.walker_at(tree, target);
+        walker.store(target);
+        walker.effects
+    }
+
+    /// The functions that `node` itself may run.
+    pub fn functions_run(&self, tree: &Tree, node: Node) -> impl IntoIterator<Item = FuncId> + use<> {
+        functions_run(tree, &self.values, node)
     }
 
     /// The effects of calling a function.
@@ -387,11 +402,14 @@ impl<'a> Walker<'a> {
     }
 
     fn target(&mut self, target: ExprId) {
+        self.tree.operands(target, |operand| self.node(operand.into()));
+        self.store(target);
+    }
+
+    fn store(&mut self, target: ExprId) {
         match self.tree[target] {
             Expr::Var(var) => self.variable(var, true),
             Expr::Index(object, key) => {
-                self.node(object.into());
-                self.node(key.into());
                 self.entries(self.value(object), self.value(key), true);
                 self.fails_unless(self.value(object).is(Kinds::TABLE) && !self.value(key).may_be(Kinds::NIL));
             }
@@ -450,8 +468,15 @@ impl<'a> Walker<'a> {
     /// The steps of a `for`. Those of `all`, `pairs` and `ipairs` on a plain table only read it, and they end.
     fn iteration(&mut self, id: StmtId, values: &[ExprId]) {
         let facts = self.facts;
+        if let &[step, subject] = values
+            && let Some(Object::Builtin(Builtin::Next | Builtin::Inext)) = self.value(step).objects.only()
+            && facts.values.tables_of(self.value(subject)).all(|table| table.meta.is_empty())
+        {
+            self.fails_unless(self.value(subject).is(Kinds::TABLE));
+            return self.entries(self.value(subject), Value::plain(Kinds::ALL), false);
+        }
         if let &[call] = values
-            && let Expr::Call(_, args, Results::All) = self.tree[call]
+            && let Expr::Call(_, args, _) = self.tree[call]
             && let &[subject] = &self.tree[args]
             && let Some(Object::Builtin(builtin @ (Builtin::All | Builtin::Pairs | Builtin::Ipairs))) =
                 facts.values.callees(call.into()).direct.only()

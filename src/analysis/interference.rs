@@ -6,6 +6,7 @@ use super::scopes::{self, Visitor};
 use super::{Facts, Object};
 use crate::syntax::*;
 
+#[derive(Clone)]
 pub struct Interference {
     clashes: Rows,
     /// Names that a variable must not take though no variable has them, because constant keys do.

@@ -73,6 +73,10 @@ impl Shape {
         &self.usages[var.index()]
     }
 
+    pub fn var_count(&self) -> usize {
+ self.usages.len()
+}
+
     pub fn parent(&self, expr: ExprId) -> Node {
         self.exprs[expr.index()].0
     }

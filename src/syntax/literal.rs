@@ -150,5 +150,8 @@ pub fn number_spellings(value: Fixed) -> Vec<Vec<u8>> {
 
 /// How many characters the shortest numeral for `value` has.
 pub fn number_length(value: Fixed) -> usize {
-    number_spellings(value)[0].len()
+    match value.to_int() {
+        whole @ 0..=9999 if value.is_int() => whole.checked_ilog10().unwrap_or(0) as usize + 1,
+        _ => number_spellings(value)[0].len(),
+    }
 }

@@ -224,7 +224,7 @@ pub enum Naming {
 }
 
 /// What a node carries besides its meaning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Note {
     /// Where it came from in the source.
     pub span: Span,

@@ -191,6 +191,7 @@ impl Solver<'_> {
             }
         };
         self.out.exprs[id.index()] = results.get(0);
+        self.out.gives_one[id.index()] = results.counts() == Some((1, 1));
         results
     }
 

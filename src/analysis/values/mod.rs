@@ -41,6 +41,7 @@ struct Signature {
 pub struct Values {
     sets: Sets,
     exprs: Vec<Value>,
+    gives_one: Vec<bool>,
     /// The variables come first, by their ids.
     cells: Vec<Cell>,
     expr_callees: Vec<Callees>,
@@ -84,6 +85,11 @@ impl Values {
     pub fn of(&self, expr: ExprId) -> Value {
         self.exprs[expr.index()]
     }
+
+    /// Whether a call gives exactly one value.
+    pub fn gives_one_value(&self, call: ExprId) -> bool {
+ self.gives_one[call.index()]
+}
 
     /// All that a variable ever holds where it can be read.
     pub fn of_var(&self, var: VarId) -> Value {
@@ -142,7 +148,12 @@ impl Values {
 
     /// Whether a global may be read or written other than by its name in the code.
     pub fn is_exposed(&self, var: VarId) -> bool {
-        self.exposed[var.index()]
+        self.exposed.get(var.index()).is_some_and(|&is_exposed| is_exposed)
+    }
+
+    /// Whether a `Text` is one of the tree's own strings.
+    pub fn is_in_tree(&self, text: StrId) -> bool {
+        text.index() < self.first_piece
     }
 
     /// The bytes of a `Text` or a `Name`.
@@ -232,6 +243,7 @@ impl<'a> Solver<'a> {
         let out = Values {
             sets: Sets::default(),
             exprs: vec![Value::NEVER; tree.expr_count()],
+            gives_one: vec![false; tree.expr_count()],
             cells: vec![Cell::default(); vars + funcs + 1],
             expr_callees: vec![Callees::default(); tree.expr_count()],
             stmt_callees: vec![Callees::default(); tree.stmt_count()],

@@ -1,0 +1,240 @@
+//! Runs rewrites on a tree, and keeps them from using facts that earlier edits have made stale.
+//!
+//! Analysis costs far more than an edit, so one analysis serves many edits. Each kept edit marks the nodes, variables
+//! and functions that it touched. A rewrite that asks about any of those is told nothing, and its edit is dropped.
+
+mod build;
+mod logic;
+mod matching;
+mod order;
+mod query;
+mod stale;
+
+use std::cell::{Cell, OnceCell};
+use std::ops::Index;
+
+pub use self::matching::Matcher;
+use self::matching::Twins;
+use self::stale::Stale;
+use super::{Propose, Reach, Rewrite};
+use crate::analysis::{self, Facts, Interference};
+use crate::size::Measure;
+use crate::syntax::*;
+
+/// Where a rewrite is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Site {
+    Expr(ExprId),
+    Stmt(StmtId),
+    Var(VarId),
+    Func(FuncId),
+    Cart,
+}
+
+/// The facts of one state of the tree, and what has changed since.
+struct Known {
+    facts: Facts,
+    stale: Stale,
+    interference: OnceCell<Interference>,
+    twins: OnceCell<Twins>,
+}
+
+pub struct Editor {
+    tree: Tree,
+    known: Known,
+    /// The sites for each kind of [`Propose`].
+    sites: [Vec<Site>; 5],
+    measure: Measure,
+    work: u64,
+}
+
+/// An edit that is in the tree but is neither kept nor undone yet.
+#[must_use]
+pub struct Pending {
+    mark: Mark,
+    rewrite: &'static Rewrite,
+}
+
+impl Pending {
+ pub fn rewrite(&self) -> &'static Rewrite {
+ self.rewrite
+}
+}
+
+pub enum Attempt {
+    Made(Pending),
+    Declined,
+    /// It needs fresh facts here.
+    Stale,
+    /// It needs fresh facts anywhere.
+    Blocked,
+}
+
+impl Editor {
+    pub fn new(tree: &Tree, measure: Measure) -> Self {
+        let tree = tree.compacted();
+        let facts = Facts::of(&tree);
+        let mut sites = [Vec::new(), Vec::new(), Vec::new(), Vec::new(), vec![Site::Cart]];
+        for &node in &facts.shape.nodes {
+            match node {
+                Node::Expr(expr) => sites[0].push(Site::Expr(expr)),
+                Node::Stmt(stmt) => sites[1].push(Site::Stmt(stmt)),
+                Node::Block(_) => {}
+            }
+        }
+        sites[2].extend(tree.vars().map(Site::Var));
+        sites[3].extend(facts.shape.functions.iter().map(|&(func, _)| Site::Func(func)));
+        let known = Known { stale: Stale::new(&tree), facts, interference: OnceCell::new(), twins: OnceCell::new() };
+        Self { tree, known, sites, measure, work: 0 }
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.tree
+    }
+
+    /// The tree, for changes of name and style, which no fact depends on.
+    pub fn spelling(&mut self) -> &mut Tree {
+        &mut self.tree
+    }
+
+    /// About how many nanoseconds the attempts since the last call took, counted from what they did.
+    pub fn take_work(&mut self) -> u64 {
+ std::mem::take(&mut self.work)
+}
+
+    pub fn is_fresh(&self) -> bool {
+        self.known.stale.is_clear()
+    }
+
+    /// Analyses the tree again if it has changed. Every id may change.
+    pub fn refresh(&mut self) {
+        if !self.is_fresh() {
+            *self = Self::new(&self.tree, self.measure);
+        }
+    }
+
+    pub fn facts(&mut self) -> &Facts {
+        self.refresh();
+        &self.known.facts
+    }
+
+    pub fn interference(&mut self) -> (&Interference, &mut Tree) {
+        self.refresh();
+        (self.known.interference.get_or_init(|| Interference::of(&self.tree, &self.known.facts)), &mut self.tree)
+    }
+
+    pub fn sites(&self, rewrite: &Rewrite) -> &[Site] {
+        &self.sites[match rewrite.propose {
+            Propose::Expr(_) => 0,
+            Propose::Stmt(_) => 1,
+            Propose::Var(_) => 2,
+            Propose::Func(_) => 3,
+            Propose::Cart(_) => 4,
+        }]
+    }
+
+    /// Tries one variant of a rewrite. Also tells how many variants it has at this site, as far as it got.
+    pub fn attempt(&mut self, rewrite: &'static Rewrite, site: Site, variant: u32) -> (Attempt, u32) {
+        let (stale, tree) = (&self.known.stale, &mut self.tree);
+        let span = match site {
+            // What replaced it will be a site after the next analysis.
+            Site::Expr(expr) if stale.has(expr.into()) => return (Attempt::Stale, 1),
+            Site::Stmt(stmt) if stale.has(stmt.into()) => return (Attempt::Stale, 1),
+            Site::Expr(expr) => tree.expr_note(expr).span,
+            Site::Stmt(stmt) => tree.stmt_note(stmt).span,
+            _ => Span::default(),
+        };
+        let mark = tree.mark();
+        let mut cx = Cx { tree, known: &self.known, is_stale: Cell::new(false), steps: Cell::new(0), variant, variants: 1, span, measure: self.measure };
+        let made = match (rewrite.propose, site) {
+            (Propose::Expr(propose), Site::Expr(expr)) => propose(&mut cx, expr),
+            (Propose::Stmt(propose), Site::Stmt(stmt)) => propose(&mut cx, stmt),
+            (Propose::Var(propose), Site::Var(var)) => propose(&mut cx, var),
+            (Propose::Func(propose), Site::Func(func)) => propose(&mut cx, func),
+            (Propose::Cart(propose), Site::Cart) => propose(&mut cx),
+            _ => None,
+        };
+        let (is_stale, variants) = (cx.is_stale.get(), cx.variants);
+        self.work += 12 + 14 * cx.steps.get();
+        let (is_made, is_allowed) = (made.is_some() && !tree.edits_since(mark).is_empty(), stale.allows(rewrite));
+        if is_made && !is_stale && is_allowed {
+            return (Attempt::Made(Pending { mark, rewrite }), variants);
+        }
+        if tree.mark() != mark {
+            tree.roll_back(mark);
+        }
+        (if is_made && !is_allowed { Attempt::Blocked } else if is_stale { Attempt::Stale } else { Attempt::Declined }, variants)
+    }
+
+    /// A number that is the same whenever the same edit is offered again.
+    pub fn fingerprint(&self, edit: &Pending) -> u64 {
+        matching::fingerprint(&self.tree, edit.rewrite.name, self.tree.edits_since(edit.mark))
+    }
+
+    pub fn undo(&mut self, edit: Pending) {
+        self.tree.roll_back(edit.mark);
+    }
+
+    /// Keeps an edit, unless the code that it moved is out of scope where it landed.
+    pub fn keep(&mut self, edit: Pending) -> bool {
+        let may_break_scopes = edit.rewrite.reach != Reach::InPlace || self.known.facts.shape.has_env;
+        if may_break_scopes && !analysis::is_well_formed(&self.tree) {
+            self.undo(edit);
+            return false;
+        }
+        self.known.stale.record(&mut self.tree, &self.known.facts, edit.mark, edit.rewrite);
+        self.tree.commit();
+        true
+    }
+}
+
+/// What a rewrite sees: the tree to edit, and the facts as they were before it began.
+///
+/// A rewrite asks all its questions before its first edit. If it then declines, its edits are undone.
+pub struct Cx<'a> {
+    pub tree: &'a mut Tree,
+    known: &'a Known,
+    is_stale: Cell<bool>,
+    /// How many questions have been asked and nodes visited.
+    steps: Cell<u64>,
+    variant: u32,
+    variants: u32,
+    /// The span that new nodes get.
+    pub span: Span,
+    pub measure: Measure,
+}
+
+impl Cx<'_> {
+    /// Picks one of `count` ways to go on. The search tries the others.
+    pub fn choose(&mut self, count: usize) -> usize {
+        let count = count.max(1) as u32;
+        let choice = self.variant % count;
+        self.variant /= count;
+        self.variants = self.variants.saturating_mul(count);
+        choice as usize
+    }
+
+    pub fn either(&mut self) -> bool {
+        self.choose(2) == 1
+    }
+
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> Option<T> {
+        options.get(self.choose(options.len())).copied()
+    }
+}
+
+impl<T> Index<T> for Cx<'_>
+where
+    Tree: Index<T>,
+{
+    type Output = <Tree as Index<T>>::Output;
+
+    fn index(&self, id: T) -> &Self::Output {
+        &self.tree[id]
+    }
+}
+
+/// Declines unless `condition` holds.
+pub fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
