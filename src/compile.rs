@@ -4,12 +4,12 @@ use std::sync::atomic::AtomicBool;
 
 use crate::cart::{Cart, Data};
 use crate::console::{self, Program};
+use crate::pack;
 use crate::search::{self, CpuLimit, Draft, Effort, Progress, Saving, Search, Step};
 use crate::size::{Measure, Sizes};
 use crate::syntax::printer::{Origin, Printer};
 use crate::syntax::{self, Span, Tree};
 use crate::verify::{self, Budget, Recording, Reference, Report};
-use crate::pack;
 
 #[derive(Clone, Copy, Default)]
 pub struct BuildOptions<'a> {
@@ -150,7 +150,8 @@ impl Job<'_> {
         let mut starts = vec![search::start(&self.tree, measure)];
         if !self.options.keep_data {
             let simple = if is_plain { starts.remove(0) } else { search.simplified(&starts[0]) };
-            let trees = pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8, seed })?;
+            let trees =
+                pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8, seed })?;
             starts = trees.iter().map(|tree| simple.with_tree(tree, measure)).collect();
         }
         Ok(if is_plain { vec![search.plain(&starts[0])] } else { search.quick(&starts) })
@@ -172,9 +173,13 @@ impl Job<'_> {
         if tree.is_some_and(|tree| !syntax::same_program(tree, &reparsed)) {
             return Err("the output does not read back as what was printed".to_owned());
         }
-        let program = Program::new(&reparsed, &self.data[..]).map_err(|error| format!("the output does not load: {}", error.message))?;
+        let program = Program::new(&reparsed, &self.data[..])
+            .map_err(|error| format!("the output does not load: {}", error.message))?;
         let report = reference.check(&program);
-        report.outcome.difference().map_or(Ok(()), |difference| Err(format!("frame {}: {}", difference.frame, difference.message)))?;
+        report
+            .outcome
+            .difference()
+            .map_or(Ok(()), |difference| Err(format!("frame {}: {}", difference.frame, difference.message)))?;
         Ok(report)
     }
 
@@ -183,8 +188,12 @@ impl Job<'_> {
         let mut steps: Vec<&Step> = std::iter::successors(last, |step| step.before.as_deref()).collect();
         steps.reverse();
         // The steps before the data was packed need it where it was.
-        let original = Job { data: self.source.data.clone(), tree: Tree::default(), program: self.program.clone(), ..*self };
-        let passes = |step: &&Step| self.check(reference, &step.code, None).is_ok() || !self.options.keep_data && original.check(reference, &step.code, None).is_ok();
+        let original =
+            Job { data: self.source.data.clone(), tree: Tree::default(), program: self.program.clone(), ..*self };
+        let passes = |step: &&Step| {
+            self.check(reference, &step.code, None).is_ok()
+                || !self.options.keep_data && original.check(reference, &step.code, None).is_ok()
+        };
         let first_wrong = steps.partition_point(passes);
         if std::env::var_os("KILOCART_BLAME").is_some() {
             for step in &steps[first_wrong.saturating_sub(1)..(first_wrong + 1).min(steps.len())] {
@@ -205,6 +214,14 @@ impl Job<'_> {
         } else {
             (code, draft.tree.clone(), origins, draft.savings(measure))
         };
-        Built { sizes: Sizes::of(&code), cart: self.source.with_contents(code, self.data.clone()), check, withdrawn, savings, tree, origins }
+        Built {
+            sizes: Sizes::of(&code),
+            cart: self.source.with_contents(code, self.data.clone()),
+            check,
+            withdrawn,
+            savings,
+            tree,
+            origins,
+        }
     }
 }

@@ -183,6 +183,10 @@ impl Summaries {
         let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
         let mut summaries = Self { functions, registers: 0, owners };
         for &(node, builtin) in &facts.calls.builtin_calls {
+            // Only the decoders of data have pokes with no place in the source, and they leave the registers alone.
+            if matches!(node, Node::Expr(call) if tree.expr_note(call).span.is_empty()) {
+                continue;
+            }
             let call = Arguments::of(tree, facts, node);
             let pokes_by_text = builtin == Builtin::Print && !facts.values.prints_without_poking(tree, call.get(0));
             let (first, last) = match call.written(builtin) {

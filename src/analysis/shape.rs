@@ -74,8 +74,8 @@ impl Shape {
     }
 
     pub fn var_count(&self) -> usize {
- self.usages.len()
-}
+        self.usages.len()
+    }
 
     pub fn parent(&self, expr: ExprId) -> Node {
         self.exprs[expr.index()].0

@@ -9,7 +9,7 @@ use crate::syntax::{self, Tree};
 /// The source as a rewrite meets it in a build: with its names and keys freed and its single results known.
 fn prepared(source: &str, is_raw: bool) -> Editor {
     let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), Measure::Chars);
-    for rewrite in ALL.iter().take(if is_raw { 0 } else { 3 }) {
+    for rewrite in ALL[..3].iter().cycle().take(if is_raw { 0 } else { 9 }) {
         for site in editor.sites(rewrite).to_vec() {
             if let (Attempt::Made(edit), _) = editor.attempt(rewrite, site, 0) {
                 editor.keep(edit);
@@ -49,7 +49,11 @@ pub fn applies(rewrite: &'static Rewrite, source: &str, expected: &str) {
         let named = crate::search::with_distinct_names(tree);
         let text = syntax::print(&named);
         assert!(syntax::same_program(&named, &syntax::parse(&text).unwrap()), "{} is misprinted", decode(&text));
-        assert!(crate::verify::compare(&program(&encode(source)), &program(&text), 4).is_same(), "{} behaves differently", decode(&text));
+        assert!(
+            crate::verify::compare(&program(&encode(source)), &program(&text), 4).is_same(),
+            "{} behaves differently",
+            decode(&text)
+        );
     }
     let expected = decode(&syntax::print(&syntax::parse(&encode(expected)).unwrap()));
     let texts: Vec<String> = trees.iter().map(|tree| decode(&syntax::print(tree))).collect();
@@ -59,7 +63,8 @@ pub fn applies(rewrite: &'static Rewrite, source: &str, expected: &str) {
 
 #[track_caller]
 fn refuses(rewrite: &'static Rewrite, source: &str, is_raw: bool) {
-    let texts: Vec<String> = outcomes(rewrite, source, is_raw).iter().map(|tree| decode(&syntax::print(tree))).collect();
+    let texts: Vec<String> =
+        outcomes(rewrite, source, is_raw).iter().map(|tree| decode(&syntax::print(tree))).collect();
     assert!(texts.is_empty(), "{} made {texts:#?} of {source:?}", rewrite.name);
 }
 

@@ -58,7 +58,10 @@ impl Workbench<'_> {
             }
             self.note_best();
             self.vary_code(&moves, edits + size / 60, heat);
-            report(self.scorer.work - std::mem::replace(&mut reported, self.scorer.work), self.best.as_ref().map_or(usize::MAX, |best| best.size));
+            report(
+                self.scorer.work - std::mem::replace(&mut reported, self.scorer.work),
+                self.best.as_ref().map_or(usize::MAX, |best| best.size),
+            );
         }
         self.mend_names();
         self.choose_layout();
@@ -77,7 +80,11 @@ impl Workbench<'_> {
             by_sites * if rewrite.role == Role::Varies { 2 } else { 1 }
         };
         let is_wanted = |rewrite: &&&Rewrite| self.search.allows(rewrite) && rewrite::index_of(rewrite) > 1;
-        rewrite::ALL.iter().filter(is_wanted).flat_map(|&rewrite| std::iter::repeat_n(rewrite, weight(rewrite))).collect()
+        rewrite::ALL
+            .iter()
+            .filter(is_wanted)
+            .flat_map(|&rewrite| std::iter::repeat_n(rewrite, weight(rewrite)))
+            .collect()
     }
 
     /// Measures about `edits` random edits, or as many as the facts last for.

@@ -134,10 +134,14 @@ impl Estimate<'_> {
             Expr::Function(_) => cycles::OBJECT,
             Expr::Call(callee, args, _) | Expr::Method(callee, _, args, _) => {
                 let work = match tree[callee] {
-                    Expr::Var(var) => self.helpers.get(&var).map_or(0, |&cost| cost as usize) + usize::from(tree.name(var) == Builtin::Split.name().as_bytes()) * 40,
+                    Expr::Var(var) => {
+                        self.helpers.get(&var).map_or(0, |&cost| cost as usize)
+                            + usize::from(tree.name(var) == Builtin::Split.name().as_bytes()) * 40
+                    }
                     _ => 0,
                 };
-                let text = tree[args].first().and_then(|&first| tree.text(first)).filter(|_| work > 0).map_or(0, <[u8]>::len);
+                let text =
+                    tree[args].first().and_then(|&first| tree.text(first)).filter(|_| work > 0).map_or(0, <[u8]>::len);
                 cycles::CALL + args.len() * cycles::ARGUMENT + work + 2 * text
             }
             _ => 0,

@@ -84,7 +84,9 @@ impl Workbench<'_> {
             let (attempt, count) = self.attempt(rewrite, site, variant);
             variants = variants.max(count);
             match attempt {
-                Attempt::Made(edit) if !is_measured => return if self.keep(edit) { Tried::Kept } else { Tried::Nothing },
+                Attempt::Made(edit) if !is_measured => {
+                    return if self.keep(edit) { Tried::Kept } else { Tried::Nothing };
+                }
                 Attempt::Made(edit) => match self.gain(&edit) {
                     Some(cost) if variants == 1 => return self.keep_at(edit, cost),
                     cost => {
@@ -161,7 +163,9 @@ impl Workbench<'_> {
         for &rewrite in rewrite::ALL.iter().filter(|rewrite| rewrite.role == Role::Gambles) {
             let mut at = 0;
             self.refresh();
-            while let Some(&site) = self.editor.sites(rewrite).get(at).filter(|_| !self.is_spent() && self.search.allows(rewrite)) {
+            while let Some(&site) =
+                self.editor.sites(rewrite).get(at).filter(|_| !self.is_spent() && self.search.allows(rewrite))
+            {
                 if !self.gamble(rewrite, site, 0, 0) {
                     at += 1;
                 }

@@ -80,7 +80,9 @@ impl Draft {
         let mut used: Vec<_> = names.zip(&self.ledger.0).filter(|(_, (uses, _))| *uses > 0).collect();
         used.sort_by_key(|(_, (_, saved))| -saved);
         let in_units = |cost: Cost| (cost as f64 * 10.0 / score::unit(measure) as f64).round() / 10.0;
-        used.into_iter().map(|(name, &(uses, saved))| Saving { name: name.to_owned(), uses, saved: in_units(saved) }).collect()
+        used.into_iter()
+            .map(|(name, &(uses, saved))| Saving { name: name.to_owned(), uses, saved: in_units(saved) })
+            .collect()
     }
 }
 
@@ -170,7 +172,11 @@ impl<'a> Workbench<'a> {
     pub fn record(&mut self) {
         if !self.unrecorded.is_empty() {
             let code = syntax::print(&names::with_distinct_names(self.editor.tree()));
-            self.history = Some(Arc::new(Step { before: self.history.take(), rewrites: std::mem::take(&mut self.unrecorded), code }));
+            self.history = Some(Arc::new(Step {
+                before: self.history.take(),
+                rewrites: std::mem::take(&mut self.unrecorded),
+                code,
+            }));
         }
     }
 
@@ -209,14 +215,22 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn checkpoint(&self) -> Checkpoint {
-        let (tree, ledger, history, unrecorded) = (self.editor.tree().clone(), self.ledger.clone(), self.history.clone(), self.unrecorded.clone());
+        let (tree, ledger, history, unrecorded) =
+            (self.editor.tree().clone(), self.ledger.clone(), self.history.clone(), self.unrecorded.clone());
         Checkpoint { tree, cost: self.cost, excess: self.excess, ledger, history, unrecorded }
     }
 
     pub fn restore(&mut self, checkpoint: Checkpoint) {
         self.editor = Editor::new(&checkpoint.tree, self.search.measure);
         self.charge(700);
-        Checkpoint { cost: self.cost, excess: self.excess, ledger: self.ledger, history: self.history, unrecorded: self.unrecorded, .. } = checkpoint;
+        Checkpoint {
+            cost: self.cost,
+            excess: self.excess,
+            ledger: self.ledger,
+            history: self.history,
+            unrecorded: self.unrecorded,
+            ..
+        } = checkpoint;
     }
 
     /// The tree as a draft. Its names must not clash.

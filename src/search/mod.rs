@@ -93,7 +93,12 @@ impl Search<'_> {
             .into_par_iter()
             .map(|(start, opens)| {
                 let nodes = start.tree.expr_count() as u64;
-                let mut bench = Workbench::new(*self, start, self.seed, (20 * MILLISECOND + nodes * 60_000).min(20_000 * MILLISECOND));
+                let mut bench = Workbench::new(
+                    *self,
+                    start,
+                    self.seed,
+                    (20 * MILLISECOND + nodes * 60_000).min(20_000 * MILLISECOND),
+                );
                 bench.first_descent(opens);
                 bench.best.take().unwrap_or_else(|| self.plain(start))
             })
@@ -106,14 +111,22 @@ impl Search<'_> {
     pub fn anneal(&self, mut drafts: Vec<Draft>, effort: Effort) -> Vec<Draft> {
         let nodes = drafts[0].tree.expr_count() as u64;
         let (chains, rounds, share) = if effort == Effort::Max { (8, 6, 4) } else { (2, 3, 1) };
-        let work = (1500 * MILLISECOND + nodes * 2_000_000).clamp(2200 * MILLISECOND, 17_000 * MILLISECOND).min(nodes * 30 * MILLISECOND) * share;
+        let work = (1500 * MILLISECOND + nodes * 2_000_000)
+            .clamp(2200 * MILLISECOND, 17_000 * MILLISECOND)
+            .min(nodes * 30 * MILLISECOND)
+            * share;
         let done = AtomicU64::new(0);
         for round in 0..rounds {
             // The first round gives the runners-up a chance. Later ones all start from the best.
-            let starts = if round == 0 { drafts.iter().filter(|draft| draft.cost < drafts[0].cost * 17 / 16).count() } else { 1 };
+            let starts = if round == 0 {
+                drafts.iter().filter(|draft| draft.cost < drafts[0].cost * 17 / 16).count()
+            } else {
+                1
+            };
             let best = drafts[0].size;
             let improve = |chain: usize| {
-                let seed = self.seed ^ (1 + (effort as u64 * 64 + round as u64) * 64 + chain as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let seed = self.seed
+                    ^ (1 + (effort as u64 * 64 + round as u64) * 64 + chain as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
                 let mut bench = Workbench::new(*self, &drafts[chain % starts], seed, work / rounds as u64);
                 bench.anneal(round, rounds, &|more, size| {
                     let done = (done.fetch_add(more, Ordering::Relaxed) + more) as f32 / (work * chains as u64) as f32;

@@ -34,20 +34,26 @@ fn longer_names() -> impl Iterator<Item = Vec<u8>> {
         }
         name
     };
-    (LETTERS.len() + 1..).map(spell).filter(|name| lexer::is_name(name) && Builtin::from_name(name).is_none() && name != b"self")
+    (LETTERS.len() + 1..)
+        .map(spell)
+        .filter(|name| lexer::is_name(name) && Builtin::from_name(name).is_none() && name != b"self")
 }
 
 impl Palette {
     pub fn new(tree: &mut Tree, measure: Measure) -> Self {
         let awkward = |byte: &u8| measure != Measure::Compressed && b"bxBX".contains(byte);
-        let mut letters: Vec<u8> = LETTERS.iter().copied().chain([b'_']).chain(b'A'..=b'Z').chain(154..=255).chain(128..154).collect();
+        let mut letters: Vec<u8> =
+            LETTERS.iter().copied().chain([b'_']).chain(b'A'..=b'Z').chain(154..=255).chain(128..154).collect();
         letters.retain(|&byte| measure != Measure::Bytes || p8scii::utf8_len(byte) == 1);
         letters.sort_by_key(awkward);
         let short = letters.len();
         let longer = longer_names().take((tree.var_count() * 2 + 500).saturating_sub(short));
         let spellings: Vec<Vec<u8>> = letters.into_iter().map(|byte| vec![byte]).chain(longer).collect();
         let names: Vec<StrId> = spellings.iter().map(|name| tree.intern(name)).collect();
-        let is_preset = spellings.iter().map(|name| Builtin::from_name(name).is_some() || builtins::preset(name).is_some()).collect();
+        let is_preset = spellings
+            .iter()
+            .map(|name| Builtin::from_name(name).is_some() || builtins::preset(name).is_some())
+            .collect();
         Self { index: names.iter().copied().zip(0..).collect(), names, short, is_preset }
     }
 
@@ -77,7 +83,10 @@ impl<'a> Colouring<'a> {
 
     /// The holders of a name that stand in the way of `var`.
     pub fn rivals(&self, var: VarId, name: usize) -> impl Iterator<Item = VarId> {
-        self.holders[name].iter().copied().filter(move |&holder| holder != var && (self.is_strict || self.clashes.clash(var, holder)))
+        self.holders[name]
+            .iter()
+            .copied()
+            .filter(move |&holder| holder != var && (self.is_strict || self.clashes.clash(var, holder)))
     }
 
     pub fn holders(&self, name: usize) -> &[VarId] {
@@ -86,7 +95,8 @@ impl<'a> Colouring<'a> {
 
     /// Whether `var` could have a name if no other variable had it.
     pub fn suits(&self, var: VarId, name: usize) -> bool {
-        !(self.palette.is_preset[name] && self.clashes.needs_nil[var.index()]) && self.clashes.forbidden.binary_search(&(var, self.palette.names[name])).is_err()
+        !(self.palette.is_preset[name] && self.clashes.needs_nil[var.index()])
+            && self.clashes.forbidden.binary_search(&(var, self.palette.names[name])).is_err()
     }
 
     pub fn is_free(&self, var: VarId, name: usize) -> bool {
@@ -114,7 +124,8 @@ fn by_use(tree: &Tree) -> Vec<VarId> {
         }
         true
     });
-    let mut vars: Vec<VarId> = tree.vars().filter(|&var| tree[var].naming == Naming::Free && uses[var.index()] > 0).collect();
+    let mut vars: Vec<VarId> =
+        tree.vars().filter(|&var| tree[var].naming == Naming::Free && uses[var.index()] > 0).collect();
     vars.sort_by_key(|var| std::cmp::Reverse(uses[var.index()]));
     vars
 }
@@ -161,12 +172,16 @@ impl Workbench<'_> {
         let mut colouring = Colouring::new(tree, palette, clashes, is_strict);
         let mut homeless = by_use(tree);
         homeless.retain(|&var| {
-            let kept = palette.position(tree[var].name).filter(|&name| keeps_names && name < palette.short && colouring.is_free(var, name));
+            let kept = palette
+                .position(tree[var].name)
+                .filter(|&name| keeps_names && name < palette.short && colouring.is_free(var, name));
             kept.inspect(|&name| colouring.give(var, name)).is_none()
         });
         let mut is_changed = false;
         for var in homeless {
-            let name = (0..palette.names.len()).find(|&name| colouring.is_free(var, name)).expect("there are more names than variables");
+            let name = (0..palette.names.len())
+                .find(|&name| colouring.is_free(var, name))
+                .expect("there are more names than variables");
             colouring.give(var, name);
             is_changed |= tree[var].name != palette.names[name];
             rename(tree, var, palette.names[name]);

@@ -25,13 +25,22 @@ fn may_join_numeral(letter: u8) -> bool {
 impl Template {
     fn new(tree: &Tree, text: &[u8], origins: &[printer::Origin]) -> Self {
         let count = tree.var_count();
-        let mut template = Self { text: text.to_vec(), places: vec![Vec::new(); count], all: Vec::new(), follows_numeral: vec![false; count] };
+        let mut template = Self {
+            text: text.to_vec(),
+            places: vec![Vec::new(); count],
+            all: Vec::new(),
+            follows_numeral: vec![false; count],
+        };
         for (before, origin) in std::iter::once(None).chain(origins.iter().map(Some)).zip(origins) {
-            let Some(var) = origin.var.filter(|&var| tree[var].naming == Naming::Free && tree.name(var).len() == 1) else { continue };
+            let Some(var) = origin.var.filter(|&var| tree[var].naming == Naming::Free && tree.name(var).len() == 1)
+            else {
+                continue;
+            };
             template.places[var.index()].push(origin.at);
             template.all.push((origin.at, var));
             let numeral = before.map(|before| text[before.at as usize..origin.at as usize].trim_ascii());
-            template.follows_numeral[var.index()] |= numeral.is_some_and(|numeral| numeral == b"0" || numeral.starts_with(b"0x"));
+            template.follows_numeral[var.index()] |=
+                numeral.is_some_and(|numeral| numeral == b"0" || numeral.starts_with(b"0x"));
         }
         template
     }
@@ -58,7 +67,9 @@ impl Workbench<'_> {
         // Look for the context again, starting somewhere within a copy's cheap reach.
         let (first, end) = (at.saturating_sub(1000).max(2), (at + 1000).min(text.len().saturating_sub(3)));
         let (count, skip) = (end.saturating_sub(first), self.below(end.saturating_sub(first)));
-        let matches = |&other: &usize| text[other] != text[at] && context.clone().all(|near| near == at || text[near] == text[near + other - at]);
+        let matches = |&other: &usize| {
+            text[other] != text[at] && context.clone().all(|near| near == at || text[near] == text[near + other - at])
+        };
         self.scorer.work += count as u64 / 4;
         (0..count).map(|offset| first + (offset + skip) % count).find(matches).map_or(text[at], |other| text[other])
     }
@@ -88,10 +99,16 @@ impl Workbench<'_> {
                 _ => (at, var),
             };
             let letters = [template.text[at as usize], self.suggest(&template, at as usize)];
-            let (Some(from), Some(to)) = (index[usize::from(letters[0])], index[usize::from(letters[1])]) else { continue };
+            let (Some(from), Some(to)) = (index[usize::from(letters[0])], index[usize::from(letters[1])]) else {
+                continue;
+            };
             let swaps_all = self.below(12) == 0;
-            let Some(movers) = chain(&tree, &colouring, var, [from, to], swaps_all).filter(|_| from != to) else { continue };
-            if letters.into_iter().any(may_join_numeral) && movers.iter().any(|(mover, _)| template.follows_numeral[mover.index()]) {
+            let Some(movers) = chain(&tree, &colouring, var, [from, to], swaps_all).filter(|_| from != to) else {
+                continue;
+            };
+            if letters.into_iter().any(may_join_numeral)
+                && movers.iter().any(|(mover, _)| template.follows_numeral[mover.index()])
+            {
                 // Respacing is left to a full print, which only the letters `b` and `x` usually need.
                 if letters.iter().any(|letter| b"bxBX".contains(letter)) || text.windows(2).any(|pair| pair == b"0x") {
                     continue;
@@ -120,10 +137,17 @@ impl Workbench<'_> {
 }
 
 /// The variables that must swap between two names for `var` to leave the first, each with the side that it is on.
-fn chain(tree: &Tree, colouring: &Colouring, var: VarId, names: [usize; 2], swaps_all: bool) -> Option<SmallVec<[(VarId, usize); 8]>> {
+fn chain(
+    tree: &Tree,
+    colouring: &Colouring,
+    var: VarId,
+    names: [usize; 2],
+    swaps_all: bool,
+) -> Option<SmallVec<[(VarId, usize); 8]>> {
     let mut movers: SmallVec<[(VarId, usize); 8]> = smallvec::smallvec![(var, 0)];
     if swaps_all {
-        movers = (0..2).flat_map(|side| colouring.holders(names[side]).iter().map(move |&holder| (holder, side))).collect();
+        movers =
+            (0..2).flat_map(|side| colouring.holders(names[side]).iter().map(move |&holder| (holder, side))).collect();
     }
     let mut at = 0;
     while let Some(&(mover, side)) = movers.get(at) {

@@ -33,7 +33,14 @@ pub fn unit(measure: Measure) -> Cost {
 
 impl Scorer {
     pub fn new(measure: Measure) -> Self {
-        Self { measure, printer: Printer::default(), counter: Counter::default(), watches_tokens: false, watches_compressed: false, work: 0 }
+        Self {
+            measure,
+            printer: Printer::default(),
+            counter: Counter::default(),
+            watches_tokens: false,
+            watches_compressed: false,
+            work: 0,
+        }
     }
 
     pub fn of_tree(&mut self, tree: &Tree, layout: Layout) -> Cost {
@@ -57,7 +64,8 @@ impl Scorer {
             bits = Cost::from(self.counter.bits(text));
         }
         let over = |size: Cost, limit: usize| (size - limit as Cost).max(0) * PENALTY;
-        let penalty = over(tokens, size::MAX_TOKENS) + over(chars, size::MAX_CHARS) + over((bits + 7) / 8, size::MAX_COMPRESSED);
+        let penalty =
+            over(tokens, size::MAX_TOKENS) + over(chars, size::MAX_CHARS) + over((bits + 7) / 8, size::MAX_COMPRESSED);
         penalty
             + match measure {
                 Measure::Compressed => bits * UNIT + chars * 4,
@@ -78,6 +86,7 @@ impl Scorer {
     pub fn watch_limits(&mut self, tree: &Tree, layout: Layout) {
         let text = self.printer.print(tree, layout);
         self.watches_tokens = text.len() > size::MAX_TOKENS && size::count_tokens(text) > size::MAX_TOKENS - 300;
-        self.watches_compressed = text.len() > size::MAX_COMPRESSED && Measure::Compressed.of(text) > size::MAX_COMPRESSED - 500;
+        self.watches_compressed =
+            text.len() > size::MAX_COMPRESSED && Measure::Compressed.of(text) > size::MAX_COMPRESSED - 500;
     }
 }

@@ -88,8 +88,8 @@ impl Values {
 
     /// Whether a call gives exactly one value.
     pub fn gives_one_value(&self, call: ExprId) -> bool {
- self.gives_one[call.index()]
-}
+        self.gives_one[call.index()]
+    }
 
     /// All that a variable ever holds where it can be read.
     pub fn of_var(&self, var: VarId) -> Value {

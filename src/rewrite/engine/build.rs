@@ -161,7 +161,9 @@ impl Cx<'_> {
             // No rewrite gives a builtin's variable a write, so one made since the analysis has none.
             Some(var) if var.index() >= self.facts().shape.var_count() => var,
             Some(var) => {
-                super::require(self.facts().shape.usage(var).writes.is_empty() && !self.facts().values.is_exposed(var))?;
+                super::require(
+                    self.facts().shape.usage(var).writes.is_empty() && !self.facts().values.is_exposed(var),
+                )?;
                 var
             }
             None => {
@@ -200,7 +202,13 @@ impl Cx<'_> {
     }
 
     /// Copies statements as [`Self::copy_with`] does an expression, also changing the `renamed` variables.
-    pub fn copy_stmts(&mut self, stmts: &[StmtId], bound: &[(VarId, ExprId)], replaced: &[(ExprId, ExprId)], renamed: &[(VarId, VarId)]) -> Vec<StmtId> {
+    pub fn copy_stmts(
+        &mut self,
+        stmts: &[StmtId],
+        bound: &[(VarId, ExprId)],
+        replaced: &[(ExprId, ExprId)],
+        renamed: &[(VarId, VarId)],
+    ) -> Vec<StmtId> {
         let nodes: Items<Node> = stmts.iter().map(|&stmt| stmt.into()).collect();
         let mut duplicate = Duplicate::of(self.tree, &nodes, bound, replaced);
         duplicate.vars.extend(renamed.iter().copied());
@@ -280,7 +288,11 @@ impl Cx<'_> {
                 _ => None,
             },
             Node::Stmt(stmt) => {
-                let (Stmt::Local(_, old) | Stmt::Assign(_, old) | Stmt::ForIn(_, old, _) | Stmt::Return(old)) = self[stmt] else { return None };
+                let (Stmt::Local(_, old) | Stmt::Assign(_, old) | Stmt::ForIn(_, old, _) | Stmt::Return(old)) =
+                    self[stmt]
+                else {
+                    return None;
+                };
                 let new = with_values(self, old);
                 let new = self.list(&new);
                 let changed = match self[stmt] {

@@ -118,7 +118,8 @@ impl Cx<'_> {
         for &key in &self.usage(var)?.keys {
             super::require(self.is_spelt_as_name(key))?;
             let access = self.parent_expr(key)?;
-            let is_stored = matches!(self.parent(access)?, Node::Stmt(stmt) if matches!(self[stmt], Stmt::Assign(..))) && self.is_target(access);
+            let is_stored = matches!(self.parent(access)?, Node::Stmt(stmt) if matches!(self[stmt], Stmt::Assign(..)))
+                && self.is_target(access);
             match self[access] {
                 Expr::Index(..) if !is_stored => reads.push(access),
                 Expr::Method(..) => return None,
@@ -137,7 +138,10 @@ impl Cx<'_> {
                 let (left, right) = (self.negation(left, true), self.negation(right, true));
                 self.binary(if op == BinOp::And { BinOp::Or } else { BinOp::And }, left, right)
             }
-            Expr::Binary(op, left, right) if matches!(op, BinOp::Eq | BinOp::Ne) || op.is_comparison() && self.is_plain(left) && self.is_plain(right) => {
+            Expr::Binary(op, left, right)
+                if matches!(op, BinOp::Eq | BinOp::Ne)
+                    || op.is_comparison() && self.is_plain(left) && self.is_plain(right) =>
+            {
                 let opposite = op.opposite().expect("every comparison has one");
                 self.comparison(opposite, left, right)
             }
@@ -149,7 +153,9 @@ impl Cx<'_> {
     pub fn comparison(&mut self, op: BinOp, left: ExprId, right: ExprId) -> ExprId {
         let tightened = match (self.numeral(left), self.numeral(right), op.mirrored()) {
             (None, Some(bound), _) => self.tightened(op, left, bound).map(|(op, bound)| (op, left, self.number(bound))),
-            (Some(bound), None, Some(mirrored)) => self.tightened(mirrored, right, bound).map(|(op, bound)| (op, right, self.number(bound))),
+            (Some(bound), None, Some(mirrored)) => {
+                self.tightened(mirrored, right, bound).map(|(op, bound)| (op, right, self.number(bound)))
+            }
             _ => None,
         };
         let (op, left, right) = tightened.unwrap_or((op, left, right));
@@ -157,7 +163,12 @@ impl Cx<'_> {
     }
 
     /// A `<` or `>` and a bound no longer than the given one's, that test `subject` in the same way.
-    pub fn tightened(&self, op: BinOp, subject: ExprId, bound: crate::fixed::Fixed) -> Option<(BinOp, crate::fixed::Fixed)> {
+    pub fn tightened(
+        &self,
+        op: BinOp,
+        subject: ExprId,
+        bound: crate::fixed::Fixed,
+    ) -> Option<(BinOp, crate::fixed::Fixed)> {
         use crate::fixed::Fixed;
         let value = self.value(subject);
         let range = value.is(Kinds::NUMBER).then_some(value.range)?;

@@ -39,7 +39,9 @@ fn alike(tree: &Tree, a: Node, b: Node) -> bool {
             (Expr::Unary(x, _), Expr::Unary(y, _)) => x == y,
             (Expr::Binary(x, ..), Expr::Binary(y, ..)) => x == y,
             (Expr::Function(x), Expr::Function(y)) => tree[x].vararg == tree[y].vararg,
-            (Expr::Table(x), Expr::Table(y)) => tree[x].iter().map(|f| f.key.is_some()).eq(tree[y].iter().map(|f| f.key.is_some())),
+            (Expr::Table(x), Expr::Table(y)) => {
+                tree[x].iter().map(|f| f.key.is_some()).eq(tree[y].iter().map(|f| f.key.is_some()))
+            }
             (x, y) => x == y,
         },
         _ => false,
@@ -47,7 +49,11 @@ fn alike(tree: &Tree, a: Node, b: Node) -> bool {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(tree: &'a Tree, may_differ: &'a dyn Fn(ExprId, ExprId) -> bool, must_differ: &'a dyn Fn(ExprId) -> bool) -> Self {
+    pub fn new(
+        tree: &'a Tree,
+        may_differ: &'a dyn Fn(ExprId, ExprId) -> bool,
+        must_differ: &'a dyn Fn(ExprId) -> bool,
+    ) -> Self {
         Self { tree, declared: Vec::new(), holes: Vec::new(), may_differ, must_differ }
     }
 
@@ -72,7 +78,11 @@ impl<'a> Matcher<'a> {
 
     fn uses_declared(&self, expr: ExprId) -> bool {
         let is_declared = |var| self.declared.iter().any(|&(a, b)| a == var || b == var);
-        !self.declared.is_empty() && self.tree.any(expr, |node| matches!(node, Node::Expr(e) if matches!(self.tree[e], Expr::Var(var) if is_declared(var))))
+        !self.declared.is_empty()
+            && self.tree.any(
+                expr,
+                |node| matches!(node, Node::Expr(e) if matches!(self.tree[e], Expr::Var(var) if is_declared(var))),
+            )
     }
 
     /// Matches two nodes without letting them be a hole themselves.
@@ -85,7 +95,10 @@ impl<'a> Matcher<'a> {
         }
         let (declared_a, declared_b) = (tree.declared(a), tree.declared(b));
         let is_kept = |&var: &VarId| tree[var].naming != Naming::Free;
-        if !alike(tree, a, b) || declared_a.len() != declared_b.len() || declared_a.iter().chain(declared_b).any(is_kept) {
+        if !alike(tree, a, b)
+            || declared_a.len() != declared_b.len()
+            || declared_a.iter().chain(declared_b).any(is_kept)
+        {
             return false;
         }
         self.declared.extend(declared_a.iter().copied().zip(declared_b.iter().copied()));
@@ -142,7 +155,8 @@ pub(super) fn fingerprint(tree: &Tree, rewrite: &str, edits: &[Undo]) -> u64 {
             Undo::Block(id, before) => {
                 let changed = |these: &[StmtId], those: &[StmtId]| {
                     let head = these.iter().zip(those).take_while(|(a, b)| a == b).count();
-                    let tail = these[head..].iter().rev().zip(those[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+                    let tail =
+                        these[head..].iter().rev().zip(those[head..].iter().rev()).take_while(|(a, b)| a == b).count();
                     head..these.len() - tail
                 };
                 let (before, after) = (&tree[before], &tree[id]);
@@ -194,7 +208,8 @@ fn skeleton(tree: &Tree, node: Node) -> u64 {
 
 impl Twins {
     fn of(tree: &Tree, nodes: &[Node]) -> Self {
-        let mut twins = Self { exact: vec![0; tree.expr_count()], same: FxHashMap::default(), similar: FxHashMap::default() };
+        let mut twins =
+            Self { exact: vec![0; tree.expr_count()], same: FxHashMap::default(), similar: FxHashMap::default() };
         for &node in nodes.iter().rev() {
             let Node::Expr(expr) = node else { continue };
             let mut hasher = FxHasher::default();
@@ -209,7 +224,8 @@ impl Twins {
                 Node::Block(_) => continue,
                 Node::Stmt(_) => {}
             }
-            if !matches!(node, Node::Expr(expr) if !matches!(tree[expr], Expr::Binary(..) | Expr::Call(..) | Expr::Table(_))) {
+            if !matches!(node, Node::Expr(expr) if !matches!(tree[expr], Expr::Binary(..) | Expr::Call(..) | Expr::Table(_)))
+            {
                 twins.similar.entry(skeleton(tree, node)).or_default().push(node);
             }
         }
@@ -246,6 +262,8 @@ impl<'a> Cx<'a> {
         let group = self.twins().similar.get(&skeleton(self.tree, node));
         let stale = &self.known.stale;
         let is_unchanged = |&other: &Node| stale.is_clear() || !self.tree.any(other, |inner| stale.has(inner));
-        group.filter(|group| group.len() > 1).map_or_else(Vec::new, |group| group.iter().copied().filter(is_unchanged).collect())
+        group
+            .filter(|group| group.len() > 1)
+            .map_or_else(Vec::new, |group| group.iter().copied().filter(is_unchanged).collect())
     }
 }

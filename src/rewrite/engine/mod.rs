@@ -56,9 +56,9 @@ pub struct Pending {
 }
 
 impl Pending {
- pub fn rewrite(&self) -> &'static Rewrite {
- self.rewrite
-}
+    pub fn rewrite(&self) -> &'static Rewrite {
+        self.rewrite
+    }
 }
 
 pub enum Attempt {
@@ -99,8 +99,8 @@ impl Editor {
 
     /// About how many nanoseconds the attempts since the last call took, counted from what they did.
     pub fn take_work(&mut self) -> u64 {
- std::mem::take(&mut self.work)
-}
+        std::mem::take(&mut self.work)
+    }
 
     pub fn is_fresh(&self) -> bool {
         self.known.stale.is_clear()
@@ -145,7 +145,16 @@ impl Editor {
             _ => Span::default(),
         };
         let mark = tree.mark();
-        let mut cx = Cx { tree, known: &self.known, is_stale: Cell::new(false), steps: Cell::new(0), variant, variants: 1, span, measure: self.measure };
+        let mut cx = Cx {
+            tree,
+            known: &self.known,
+            is_stale: Cell::new(false),
+            steps: Cell::new(0),
+            variant,
+            variants: 1,
+            span,
+            measure: self.measure,
+        };
         let made = match (rewrite.propose, site) {
             (Propose::Expr(propose), Site::Expr(expr)) => propose(&mut cx, expr),
             (Propose::Stmt(propose), Site::Stmt(stmt)) => propose(&mut cx, stmt),
@@ -163,7 +172,16 @@ impl Editor {
         if tree.mark() != mark {
             tree.roll_back(mark);
         }
-        (if is_made && !is_allowed { Attempt::Blocked } else if is_stale { Attempt::Stale } else { Attempt::Declined }, variants)
+        (
+            if is_made && !is_allowed {
+                Attempt::Blocked
+            } else if is_stale {
+                Attempt::Stale
+            } else {
+                Attempt::Declined
+            },
+            variants,
+        )
     }
 
     /// A number that is the same whenever the same edit is offered again.

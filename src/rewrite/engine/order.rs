@@ -60,7 +60,9 @@ impl Cx<'_> {
             match self[parent] {
                 Expr::Binary(op, _, right) => path.is_optional |= op.is_logical() && at == right,
                 // The method is looked up before the arguments are evaluated.
-                Expr::Method(object, ..) if at != object && self.is_plain(object) => path.effects.reads.add_all_tables(),
+                Expr::Method(object, ..) if at != object && self.is_plain(object) => {
+                    path.effects.reads.add_all_tables()
+                }
                 Expr::Method(object, ..) if at != object => path.effects.add(&self.own_effects(parent)),
                 _ => {}
             }
@@ -111,7 +113,8 @@ impl Cx<'_> {
     /// Whether a local is written by a call in the statement around `place`. Lua reads a local operand as late as it
     /// can and a global at once, so there a variable cannot simply be put in or taken out.
     pub fn is_read_late(&self, var: VarId, place: ExprId) -> bool {
-        let is_captured = self[var].kind == VarKind::Local && self.usage(var).is_none_or(|usage| usage.captured && !usage.writes.is_empty());
+        let is_captured = self[var].kind == VarKind::Local
+            && self.usage(var).is_none_or(|usage| usage.captured && !usage.writes.is_empty());
         is_captured
             && self.stmt_of(place).is_none_or(|stmt| {
                 let mut is_written = false;

@@ -17,8 +17,8 @@ impl<'a> Cx<'a> {
     }
 
     pub(super) fn step(&self) {
- self.steps.set(self.steps.get() + 1);
-}
+        self.steps.set(self.steps.get() + 1);
+    }
 
     /// Declines, and drops the edit in any case, if `is_stale`.
     fn unless(&self, is_stale: bool) -> Option<()> {
@@ -59,12 +59,17 @@ impl<'a> Cx<'a> {
 
     /// Whether operators on it cannot reach a metamethod.
     pub fn is_plain(&self, expr: ExprId) -> bool {
-        !self.facts().values.tables_of(self.value(expr)).any(|table| !table.meta.is_empty()) && (self.numeral(expr).is_some() || self.fresh(expr).is_some())
+        !self.facts().values.tables_of(self.value(expr)).any(|table| !table.meta.is_empty())
+            && (self.numeral(expr).is_some() || self.fresh(expr).is_some())
     }
 
     /// Whether arithmetic on it is plain, and either succeeds or raises an error that nothing catches.
     pub fn is_operand(&self, expr: ExprId) -> bool {
-        let is_guarded = || self.stmt_of(expr).and_then(|stmt| self.func_of(stmt)).is_none_or(|func| self.facts().calls.is_guarded(func));
+        let is_guarded = || {
+            self.stmt_of(expr)
+                .and_then(|stmt| self.func_of(stmt))
+                .is_none_or(|func| self.facts().calls.is_guarded(func))
+        };
         self.is_number(expr) || self.is_plain(expr) && !is_guarded()
     }
 
@@ -180,7 +185,8 @@ impl<'a> Cx<'a> {
 
     /// The statement of `block` that is `stmt` or holds it, within one function.
     pub fn ancestor_in(&self, block: BlockId, stmt: StmtId) -> Option<StmtId> {
-        std::iter::successors(Some(stmt), |&stmt| self.outer(stmt)).find(|&stmt| self.place(stmt).is_some_and(|place| place.0 == block))
+        std::iter::successors(Some(stmt), |&stmt| self.outer(stmt))
+            .find(|&stmt| self.place(stmt).is_some_and(|place| place.0 == block))
     }
 
     pub fn repeats(&self, stmt: StmtId) -> bool {
@@ -192,7 +198,9 @@ impl<'a> Cx<'a> {
         self.place(stmt).is_some_and(|(block, at)| {
             at + 1 == self[block].len()
                 && match self.facts().shape.owner(block) {
-                    Some(Node::Stmt(outer)) => matches!(self[outer], Stmt::If(..) | Stmt::Do(_)) && self.is_last_in_function(outer),
+                    Some(Node::Stmt(outer)) => {
+                        matches!(self[outer], Stmt::If(..) | Stmt::Do(_)) && self.is_last_in_function(outer)
+                    }
                     owner => owner.is_some(),
                 }
         })
@@ -204,7 +212,9 @@ impl<'a> Cx<'a> {
 
     /// Whether only its name in the code reads and writes a variable.
     pub fn is_ordinary(&self, var: VarId) -> bool {
-        self[var].naming == Naming::Free && !self.facts().values.is_exposed(var) && matches!(self[var].kind, VarKind::Global | VarKind::Local)
+        self[var].naming == Naming::Free
+            && !self.facts().values.is_exposed(var)
+            && matches!(self[var].kind, VarKind::Global | VarKind::Local)
     }
 
     /// Declines unless the lifetime of `var` is as analysed.
@@ -222,12 +232,15 @@ impl<'a> Cx<'a> {
 
     pub fn clash(&self, a: VarId, b: VarId) -> bool {
         let known = self.known;
-        self.unless(!known.stale.is_clear()).is_none_or(|()| known.interference.get_or_init(|| Interference::of(self.tree, &known.facts)).clash(a, b))
+        self.unless(!known.stale.is_clear())
+            .is_none_or(|()| known.interference.get_or_init(|| Interference::of(self.tree, &known.facts)).clash(a, b))
     }
 
     /// Whether a new global can hold a value at `stmt`.
     pub fn allows_globals(&self, stmt: StmtId) -> bool {
-        self.fresh(stmt).is_some() && self.facts().shape.env_at(stmt).is_none() && !self.facts().values.globals_are_open()
+        self.fresh(stmt).is_some()
+            && self.facts().shape.env_at(stmt).is_none()
+            && !self.facts().values.globals_are_open()
     }
 
     /// Whether a second run of the function around `stmt` can start before the first has ended.
@@ -285,7 +298,13 @@ impl<'a> Cx<'a> {
         // An edit that copied a call has also copied the name or the key by which it finds its callee.
         let is_alone = |&call: &ExprId| {
             let named = match self[call] {
-                Expr::Call(callee, ..) => if let Expr::Index(_, key) = self[callee] { key } else { callee },
+                Expr::Call(callee, ..) => {
+                    if let Expr::Index(_, key) = self[callee] {
+                        key
+                    } else {
+                        callee
+                    }
+                }
                 Expr::Method(_, key, ..) => key,
                 _ => return false,
             };

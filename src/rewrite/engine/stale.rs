@@ -105,7 +105,9 @@ impl Stale {
                 }
             }
         }
-        let is_restyling = old.is_empty() && new.is_empty() && tree.edits_since(mark).iter().all(|undo| !matches!(undo, Undo::Var(..) | Undo::Func(..)));
+        let is_restyling = old.is_empty()
+            && new.is_empty()
+            && tree.edits_since(mark).iter().all(|undo| !matches!(undo, Undo::Var(..) | Undo::Func(..)));
         if is_restyling {
             return;
         }
