@@ -145,13 +145,12 @@ impl Job<'_> {
     }
 
     fn quick(&self, glance: &Reference, terms: &Terms) -> Result<Vec<Draft>, BuildError> {
-        let (BuildOptions { measure, seed, effort, .. }, cpu) = (*self.options, self.cpu_limit(glance, terms));
+        let (BuildOptions { measure, effort, .. }, cpu) = (*self.options, self.cpu_limit(glance, terms));
         let (search, is_plain) = (self.search(terms, cpu.as_ref()), terms.cpu == CPU_SHARES.len());
         let mut starts = vec![search::start(&self.tree, measure)];
         if !self.options.keep_data {
             let simple = if is_plain { starts.remove(0) } else { search.simplified(&starts[0]) };
-            let trees =
-                pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8, seed })?;
+            let trees = pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8 })?;
             starts = trees.iter().map(|tree| simple.with_tree(tree, measure)).collect();
         }
         Ok(if is_plain { vec![search.plain(&starts[0])] } else { search.quick(&starts) })

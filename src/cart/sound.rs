@@ -61,7 +61,8 @@ pub fn audible_bits(sound: &[u8]) -> [u8; SFX_LEN] {
     let looped = (loop_start < loop_end).then(|| (loop_end.min(NOTES) - 1, loop_start.min(NOTES - 1)));
     let repeated = (loop_start > 0 && loop_end == 0).then(|| (loop_start.min(NOTES) - 1, 0));
     let steps: Vec<_> = (0..NOTES).map(|index| (index, (index + 1) % NOTES)).chain(looped).chain(repeated).collect();
-    let fades = |index: usize| steps.iter().any(|&(from, to)| to == index && note(from).volume() > 0);
+    // The first note may follow any note of another sound.
+    let fades = |index: usize| index == 0 || steps.iter().any(|&(from, to)| to == index && note(from).volume() > 0);
     let is_heard = |index: usize| note(index).volume() > 0 || note(index).slides() && fades(index);
     for index in (0..NOTES).filter(|&index| !is_heard(index)) {
         let is_slid_from = steps.iter().any(|&(from, to)| from == index && note(to).slides() && is_heard(to));

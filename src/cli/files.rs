@@ -33,7 +33,11 @@ pub fn load(path: &Path) -> Result<Cart, Failure> {
         }
         read(file)
     };
-    Ok(cart::read(path, &named_read)?)
+    let cart = cart::read(path, &named_read)?;
+    if cart.code.is_empty() {
+        Message::about(path, "has no code").warn();
+    }
+    Ok(cart)
 }
 
 /// A file next to a cart, with its name and another ending.

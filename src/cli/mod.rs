@@ -1,5 +1,6 @@
 //! The command line: the only code that touches the terminal, a window or the disk.
 
+mod build;
 mod carts;
 mod files;
 mod messages;
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile a cart, check the result against the source, and write it
+    Build(build::Args),
     /// Print a cart's size in characters, bytes, tokens and compressed bytes
     Size(size::Args),
     /// Say whether two carts behave the same, by exploring the first and replaying on the second
@@ -59,6 +62,7 @@ pub enum Status {
 impl Command {
     fn run(&self) -> Result<Status, Failure> {
         match self {
+            Self::Build(args) => build::main(args),
             Self::Size(args) => size::main(args),
             Self::Verify(args) => verify::main(args),
             Self::Run(args) => run::main(args),

@@ -32,7 +32,6 @@ pub struct Options {
     pub measure: Measure,
     /// How hard to search: 0 is quick, 1 normal, 2 the most.
     pub effort: u8,
-    pub seed: u64,
 }
 
 /// Why a cart's data cannot move into its code.

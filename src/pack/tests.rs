@@ -214,7 +214,7 @@ fn only_sounds_that_can_be_heard_are_kept() {
 }
 
 fn embedded(code: &str, data: &Data) -> Result<Tree, Error> {
-    let options = Options { measure: Measure::Tokens, effort: 0, seed: 0 };
+    let options = Options { measure: Measure::Tokens, effort: 0 };
     Ok(embed(&syntax::parse(code.as_bytes()).unwrap(), data, options)?.swap_remove(0))
 }
 

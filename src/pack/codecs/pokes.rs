@@ -48,9 +48,10 @@ pub fn offers(wanted: &Wanted, range: Range<usize>, judge: &Judge) -> Vec<Snippe
     offers
 }
 
-/// The ways to fill in the bits that nobody sees.
-const FILLS: [fn(&[Cell], &Judge) -> Vec<u8>; 3] =
-    [without_escapes, |cells, _| Fill::Back(1).apply(cells), |cells, _| fill_by_copying(cells)];
+/// A way to fill in the bits that nobody sees.
+type Filler = fn(&[Cell], &Judge) -> Vec<u8>;
+
+const FILLS: [Filler; 3] = [without_escapes, |cells, _| Fill::Back(1).apply(cells), |cells, _| fill_by_copying(cells)];
 
 fn without_escapes(cells: &[Cell], judge: &Judge) -> Vec<u8> {
     let choices = |cell: &Cell| [b'a', 0x01, 0x7e, 0x80].map(|other| cell.like(other));
