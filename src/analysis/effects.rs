@@ -16,6 +16,9 @@ pub struct Places([u64; WORDS]);
 impl Places {
     const ALL: Self = Self([!0; WORDS]);
 
+    /// With no more variables than this, none share a bit.
+    pub const EXACT_VARS: usize = VAR_WORDS * 64;
+
     fn var_bit(var: VarId) -> usize {
         var.index() % (VAR_WORDS * 64)
     }
@@ -28,15 +31,28 @@ impl Places {
         super::bits::has(&self.0, Self::var_bit(var))
     }
 
-    /// Adds a named field of any table, or the rest of one table.
-    fn add_part(&mut self, part: Object) {
+    pub fn remove_var(&mut self, var: VarId) {
+        super::bits::remove(&mut self.0, Self::var_bit(var));
+    }
+
+    /// The bit of a named field of any table, or of the rest of one table.
+    fn part_bit(part: Object) -> usize {
         let number = match part {
             Object::Table(index) => index * 3,
             Object::Name(text) => text.0 * 3 + 1,
             Object::Key(var) => var.0 * 3 + 2,
             _ => 0,
         };
-        super::bits::insert(&mut self.0[VAR_WORDS..], number as usize % ((WORDS - VAR_WORDS) * 64 - 1));
+        Self::EXACT_VARS + number as usize % ((WORDS - VAR_WORDS) * 64 - 3)
+    }
+
+    fn add_part(&mut self, part: Object) {
+        super::bits::insert(&mut self.0, Self::part_bit(part));
+    }
+
+    /// Whether it has what a table holds under keys that are not names.
+    pub fn has_items_of(&self, table: u32) -> bool {
+        super::bits::has(&self.0, Self::part_bit(Object::Table(table)))
     }
 
     pub fn add_all_tables(&mut self) {
@@ -160,12 +176,20 @@ pub fn region(first: i32, last: i32) -> State {
     inside.fold(outside, |state, (&(_, part), _)| state | part)
 }
 
+/// What `expr` reads if it is one of the operators that peek.
+fn peeked(tree: &Tree, facts: &Facts, expr: ExprId) -> State {
+    let Expr::Unary(UnOp::Peek | UnOp::Peek2 | UnOp::Peek4, address) = tree[expr] else { return State::NONE };
+    let Range { lo, hi, .. } = facts.values.of(address).as_operand();
+    region(lo.to_int(), hi.to_int() + 3)
+}
+
 /// The effects of calling each function, and what the whole cart does to the console's registers.
 #[derive(Default)]
 pub(super) struct Summaries {
     functions: Vec<Effects>,
     /// The bytes from 0x5f00 to 0x5f7f that the cart may poke, a bit each.
     registers: u128,
+    reads_cursor: bool,
     /// For each variable, the function outside whose calls it holds nothing of use.
     owners: Vec<Option<FuncId>>,
 }
@@ -181,13 +205,15 @@ impl Summaries {
             })
         };
         let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
-        let mut summaries = Self { functions, registers: 0, owners };
+        let mut summaries = Self { functions, registers: 0, reads_cursor: false, owners };
         for &(node, builtin) in &facts.calls.builtin_calls {
             // Only the decoders of data have pokes with no place in the source, and they leave the registers alone.
             if matches!(node, Node::Expr(call) if tree.expr_note(call).span.is_empty()) {
                 continue;
             }
             let call = Arguments::of(tree, facts, node);
+            summaries.reads_cursor |=
+                call.read(builtin).is_some_and(|(first, last)| region(first, last).meets(State::CURSOR));
             let pokes_by_text = builtin == Builtin::Print && !facts.values.prints_without_poking(tree, call.get(0));
             let (first, last) = match call.written(builtin) {
                 Some(addresses) => addresses,
@@ -199,6 +225,9 @@ impl Summaries {
                 summaries.registers |= 1 << register;
             }
         }
+        summaries.reads_cursor |= facts.shape.nodes.iter().any(|&node| {
+            matches!(node, Node::Expr(expr) if !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR))
+        });
         let mut grew = true;
         while std::mem::take(&mut grew) {
             for &func in facts.calls.order.iter().filter(|&&func| func != Tree::MAIN) {
@@ -264,6 +293,11 @@ impl Facts {
     /// The function whose every call has, in effect, its own `var`: a local, or a global that is used as one.
     pub fn owner(&self, var: VarId) -> Option<FuncId> {
         self.summaries.owners[var.index()]
+    }
+
+    /// Whether the cart may read the text cursor from memory.
+    pub fn reads_cursor(&self) -> bool {
+        self.summaries.reads_cursor
     }
 
     /// Whether the cart may poke any of these addresses, which are from 0x5f00 to 0x5f7f.
@@ -532,13 +566,10 @@ impl<'a> Walker<'a> {
                 self.entries(self.value(operand), Value::NUMBER, false);
                 self.fails_unless(self.value(operand).is(Kinds::TABLE | Kinds::STRING));
             }
-            Expr::Unary(op, operand) => {
+            Expr::Unary(_, operand) => {
                 let operand = self.value(operand);
                 self.operator(BinOp::Add, operand, operand);
-                if matches!(op, UnOp::Peek | UnOp::Peek2 | UnOp::Peek4) {
-                    let Range { lo, hi, .. } = operand.as_operand();
-                    self.state(region(lo.to_int(), hi.to_int() + 3), State::NONE);
-                }
+                self.state(peeked(self.tree, self.facts, id), State::NONE);
             }
             Expr::Binary(op, left, right) => self.operator(op, self.value(left), self.value(right)),
             _ => return,

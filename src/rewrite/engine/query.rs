@@ -73,6 +73,26 @@ impl<'a> Cx<'a> {
         self.is_number(expr) || self.is_plain(expr) && !is_guarded()
     }
 
+    /// Whether assigning to `target` only stores the value.
+    pub fn is_plain_target(&self, target: ExprId) -> bool {
+        match self[target] {
+            Expr::Index(object, _) => self.is_plain(object),
+            _ => !self.facts().values.globals_are_open(),
+        }
+    }
+
+    /// Whether a statement may run any function of the cart.
+    pub fn calls_functions(&self, stmt: StmtId) -> bool {
+        let mut calls = false;
+        self.tree.walk(stmt, &mut |node| {
+            calls = calls
+                || self.fresh(node).is_none()
+                || self.facts().functions_run(self.tree, node).into_iter().next().is_some();
+            !calls && !matches!(node, Node::Expr(expr) if matches!(self[expr], Expr::Function(_)))
+        });
+        calls
+    }
+
     pub fn numeral(&self, expr: ExprId) -> Option<Fixed> {
         if let Expr::Number(value) = self[expr] { Some(value) } else { None }
     }

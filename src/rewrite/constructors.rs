@@ -1,0 +1,151 @@
+//! Reshapes tables: fields set later join the constructor, and short lists and records turn into each other.
+
+use super::prelude::*;
+
+pub(super) static REWRITE: Rewrite = Rewrite {
+    name: "fill-constructor",
+    summary: "A field that is set just after its table is made goes into the constructor.",
+    example: ("p={}p.x=rnd()q={p}?q[1].x", "p={x=rnd()}q={p}?q[1].x"),
+    role: Role::Shrinks,
+    reach: Reach::Moves,
+    propose: Propose::Stmt(propose),
+};
+
+pub(super) static KEYS: Rewrite = Rewrite {
+    name: "positions-and-names",
+    summary: "Tables that are only indexed by constants switch between positions and names, whichever is shorter.",
+    example: ("p=rnd{{1,2},{3,4}}?p[1],p[2]", "p=rnd{{n=1,e=2},{n=3,e=4}}?p.n,p.e"),
+    role: Role::Shrinks,
+    reach: Reach::Alone,
+    propose: Propose::Expr(switch_keys),
+};
+
+fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let (var, table) = cx.definition(at)?;
+    let Expr::Table(fields) = cx[table] else { return None };
+    let (next, mut fields) = (cx.next(at)?, cx[fields].to_vec());
+    require(cx.is_ordinary(var) && fields.last().is_none_or(|last| cx[last.value].results() != Some(Results::All)))?;
+    let positions = fields.iter().filter(|field| field.key.is_none()).count() as i32;
+    let is_list = fields.iter().all(|field| field.key.is_none_or(|key| cx.tree.text(key).is_some()) && !cx.value(field.value).may_be(Kinds::NIL));
+    let (object, key, value) = match cx.assignment(next) {
+        Some((target, value)) => match cx[target] {
+            Expr::Index(object, key) if is_list && cx.integer(key) == Some(positions + 1) && !cx.value(value).may_be(Kinds::NIL) => (object, None, value),
+            Expr::Index(object, key) if cx.tree.text(key).is_some() => (object, Some(key), value),
+            _ => return None,
+        },
+        None => match *cx.call_of(cx.stmt_call(next)?, Builtin::Add)? {
+            [object, value] if is_list && !cx.value(value).may_be(Kinds::NIL) => (object, None, value),
+            _ => return None,
+        },
+    };
+    let effects = cx.effects(value);
+    require(cx.as_var(object) == Some(var) && !effects.reads.has_var(var) && !effects.writes.has_var(var) && !effects.fails_visibly && !effects.hangs)?;
+    require(key.is_none_or(|key| fields.iter().filter_map(|field| field.key).all(|other| cx.is_literal(other) && !cx.same(key, other))))?;
+    require(!matches!(cx[at], Stmt::Local(..)) || !cx.mentions(value, var))?;
+    fields.push(Field { key, value });
+    let fields = cx.list(&fields);
+    cx.splice(next, &[])?;
+    cx.replace(table, Expr::Table(fields))
+}
+
+fn switch_keys(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Table(fields) = cx[at] else { return None };
+    let (facts, to_names) = (cx.facts(), cx[fields].first()?.key.is_none());
+    let first = facts.values.tables_of(cx.value(at)).next().filter(|table| !table.has_items && fields.len() <= 9)?;
+    // The tables that are indexed alike must switch together.
+    let (mut group, mut accesses, mut done) = (vec![first], Vec::new(), 0);
+    let all_accesses: Vec<(ExprId, ExprId, ExprId)> = facts.shape.nodes.iter().filter_map(|&node| match node {
+        Node::Expr(access) => match cx[access] {
+            Expr::Index(object, key) | Expr::Method(object, key, ..) => Some((access, object, key)),
+            _ => None,
+        },
+        _ => None,
+    }).collect();
+    while let Some(&table) = group.get(done) {
+        done += 1;
+        require(table.hides_its_keys() && !table.has_items && table.meta.is_empty() && table.site? >= at)?;
+        for &(access, object, key) in &all_accesses {
+            let value = cx.value(object);
+            if facts.values.tables_of(value).any(|other| other.index == table.index) && !accesses.contains(&(access, key)) {
+                require(!value.may_be(Kinds::STRING) && cx.tree.bare_key(access).is_none())?;
+                accesses.push((access, key));
+                facts.values.tables_of(value).for_each(|other| group.extend(group.iter().all(|known| known.index != other.index).then_some(other)));
+            }
+        }
+    }
+    let makers = group.iter().map(|table| if let Expr::Table(fields) = cx[table.site?] { Some((table.site?, cx[fields].to_vec())) } else { None });
+    let makers = makers.collect::<Option<Vec<_>>>()?;
+    require(makers.iter().flat_map(|(_, fields)| fields).all(|field| cx[field.value].results() != Some(Results::All) && field.key.is_none_or(|key| matches!(cx[key], Expr::Key(_)))))?;
+    require(accesses.iter().all(|&(_, key)| matches!(cx[key], Expr::Key(_) | Expr::Number(_))))?;
+    if to_names { name_positions(cx, makers, &accesses) } else { number_names(cx, makers, &accesses) }
+}
+
+fn name_positions(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(ExprId, ExprId)]) -> Option<()> {
+    let mut names: Vec<(Fixed, VarId)> = Vec::new();
+    let mut name = |cx: &mut Cx, position: Fixed| {
+        if !names.iter().any(|&(known, _)| known == position) {
+            names.push((position, cx.new_var(VarKind::Key)));
+        }
+        names.iter().find(|&&(known, _)| known == position).map(|&(_, key)| Expr::Key(key))
+    };
+    for (site, mut fields) in makers {
+        for (position, field) in (1..).zip(fields.iter_mut().filter(|field| field.key.is_none())) {
+            let key = name(cx, Fixed::from_int(position))?;
+            field.key = Some(cx.expr(key));
+        }
+        let fields = cx.list(&fields);
+        cx.replace(site, Expr::Table(fields))?;
+    }
+    for &(_, key) in accesses {
+        if let Some(position) = cx.numeral(key) {
+            let named = name(cx, position)?;
+            cx.replace(key, named)?;
+        }
+    }
+    Some(())
+}
+
+/// The names that every constructor starts with, in one order, become positions.
+fn number_names(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(ExprId, ExprId)]) -> Option<()> {
+    require(makers.iter().flat_map(|(_, fields)| fields).all(|field| field.key.is_some()) && accesses.iter().all(|&(_, key)| cx.numeral(key).is_none()))?;
+    let spelt = |cx: &Cx, key: Expr| makers.iter().flat_map(|(_, fields)| fields).filter(|field| field.key.is_some_and(|other| cx[other] == key)).count();
+    let pays = |cx: &Cx, key: Expr| {
+        let uses: Vec<ExprId> = accesses.iter().filter(|&&(_, other)| cx[other] == key).map(|&(access, _)| access).collect();
+        let is_computed = matches!(key, Expr::Key(var) if cx.usage(var).is_none_or(|usage| !usage.keys.iter().all(|&key| cx.is_spelt_as_name(key))));
+        !is_computed && spelt(cx, key) == makers.len() && uses.len() < 2 * makers.len() && uses.iter().all(|&access| matches!(cx[access], Expr::Index(..)))
+    };
+    let keys: Vec<Expr> = makers[0].1.iter().filter_map(|field| field.key).map(|key| cx[key]).filter(|&key| pays(cx, key)).collect();
+    for (_, fields) in &makers {
+        let order = fields.iter().filter_map(|field| field.key).map(|key| cx[key]).filter(|key| keys.contains(key));
+        require(!keys.is_empty() && order.eq(keys.iter().copied()))?;
+    }
+    for (site, mut fields) in makers {
+        fields.iter_mut().for_each(|field| field.key = field.key.filter(|&key| !keys.contains(&cx[key])));
+        let fields = cx.list(&fields);
+        cx.replace(site, Expr::Table(fields))?;
+    }
+    for &(_, key) in accesses {
+        if let Some(position) = keys.iter().position(|&known| known == cx[key]) {
+            cx.replace(key, Expr::Number(Fixed::from_int(position as i32 + 1)))?;
+        }
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{KEYS, REWRITE};
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn names_become_positions_too() {
+        applies(&KEYS, "p=rnd{{x=1},{x=2}}?p.x", "p=rnd{{1},{2}}?p[1]");
+    }
+
+    #[test]
+    fn keeps_tables_whose_shape_is_seen() {
+        declines(&REWRITE, "p={x=1} p.y=p.x q=p ?q.y");
+        declines(&KEYS, "p={1,2} ?p[1],#p");
+        declines(&KEYS, "p={1,2} ?p[1],unpack(p)");
+    }
+}

@@ -1,0 +1,208 @@
+//! Writes lists of constants as strings.
+
+use super::prelude::*;
+use crate::builtins::Coercion;
+
+pub(super) static TABLE: Rewrite = Rewrite {
+    name: "list-as-string",
+    summary: "A constructor of constants becomes `split` of a string, or `ord` of one if they are bytes.",
+    example: ("?rnd{97,98,99}", "?rnd{ord('abc',1,3)}"),
+    role: Role::Closes,
+    reach: Reach::Apart,
+    propose: Propose::Expr(table),
+};
+
+pub(super) static LOOKUP: Rewrite = Rewrite {
+    name: "lookup-in-string",
+    summary: "A constant list of bytes that is only indexed within its bounds becomes a string that `ord` reads.",
+    example: ("q={97,99,98}for i=1,3do?q[i]\nend", "q='acb'for i=1,3do?ord(q,i)\nend"),
+    role: Role::Closes,
+    reach: Reach::Alone,
+    propose: Propose::Var(lookup),
+};
+
+pub(super) static ARGUMENTS: Rewrite = Rewrite {
+    name: "constants-as-string",
+    summary: "Runs of constant arguments and values are unpacked from strings, by one helper if there are many.",
+    example: ("rectfill(1,2,3,4,5)", "rectfill(unpack(split'1,2,3,4,5'))"),
+    role: Role::Closes,
+    reach: Reach::Alone,
+    propose: Propose::Cart(arguments),
+};
+
+pub(super) static NUMERAL: Rewrite = Rewrite {
+    name: "number-as-string",
+    summary: "A lone number for a builtin that converts strings is written as one, which needs no brackets.",
+    example: ("?btn(4)", "?btn'4'"),
+    role: Role::Closes,
+    reach: Reach::InPlace,
+    propose: Propose::Expr(numeral),
+};
+
+/// The text that the console reads back as this number.
+fn number_text(value: Fixed) -> Option<Vec<u8>> {
+    literal::number_spellings(value).into_iter().find(|text| Fixed::parse(text) == Some(value))
+}
+
+/// The text that `split` turns into this constant.
+fn item_text(cx: &Cx, item: ExprId) -> Option<Vec<u8>> {
+    match cx[item] {
+        Expr::Number(value) => number_text(value),
+        Expr::Str(text) => Some(cx[text].to_vec()).filter(|text| !text.is_empty() && !text.contains(&b',') && !text.contains(&0) && Fixed::parse(text).is_none()),
+        _ => None,
+    }
+}
+
+fn joined(cx: &Cx, items: &[ExprId]) -> Option<Vec<u8>> {
+    Some(items.iter().map(|&item| item_text(cx, item)).collect::<Option<Vec<_>>>()?.join(&b','))
+}
+
+fn bytes(cx: &Cx, items: &[ExprId]) -> Option<Vec<u8>> {
+    items.iter().map(|&item| u8::try_from(cx.integer(item)?).ok()).collect()
+}
+
+fn items(cx: &Cx, table: ExprId) -> Option<Vec<ExprId>> {
+    let Expr::Table(fields) = cx[table] else { return None };
+    cx[fields].iter().map(|field| field.key.is_none().then_some(field.value)).collect()
+}
+
+fn table(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let items = items(cx, at).filter(|items| (2..8000).contains(&items.len()))?;
+    let new = if cx.either() {
+        let text = cx.string(&joined(cx, &items)?);
+        cx.call_builtin(Builtin::Split, &[text])?
+    } else {
+        let args = [cx.string(&bytes(cx, &items)?), cx.int(1), cx.int(items.len() as i32)];
+        let value = cx.spread_builtin(Builtin::Ord, &args)?;
+        let fields = cx.list(&[Field { key: None, value }]);
+        cx.expr(Expr::Table(fields))
+    };
+    cx.replace_by(at, new)
+}
+
+fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
+    let usage = cx.usage(var).filter(|usage| cx.is_ordinary(var) && !usage.reads.is_empty())?;
+    let stmt = match (&usage.writes[..], usage.declaration) {
+        (&[write], None) => cx.stmt_of(write)?,
+        ([], Some((Node::Stmt(stmt), _))) => stmt,
+        _ => return None,
+    };
+    let table = cx.definition(stmt)?.1;
+    let bytes = bytes(cx, &items(cx, table)?)?;
+    let mut reads = Vec::new();
+    for &read in &usage.reads {
+        let access = cx.parent_expr(read)?;
+        match cx[access] {
+            Expr::Unary(UnOp::Len, _) => {}
+            Expr::Index(object, key) if object == read && !cx.is_target(access) && !cx.own_effects(access).fails_visibly => {
+                // Past either end, both give nil; but `ord` floors, and counts back from the end for less than 1.
+                require(cx.is_whole(key) && cx.value(key).range.is_within(1, bytes.len() as i32 + 1))?;
+                reads.push((access, read, key));
+            }
+            _ => return None,
+        }
+    }
+    for (access, read, key) in reads {
+        let call = cx.call_builtin(Builtin::Ord, &[read, key])?;
+        cx.replace_by(access, call)?;
+    }
+    let text = cx.string(&bytes);
+    cx.replace_by(table, text)
+}
+
+fn arguments(cx: &mut Cx) -> Option<()> {
+    require(cx.measure == Measure::Tokens || cx.tree.expr_count() < 20)?;
+    let mut lists = Vec::new();
+    for &node in &cx.facts().shape.nodes {
+        let (stmt, list) = match node {
+            Node::Expr(expr) => match cx[expr] {
+                Expr::Call(_, args, _) | Expr::Method(_, _, args, _) => (cx.stmt_of(expr)?, args),
+                _ => continue,
+            },
+            Node::Stmt(stmt) => match cx[stmt] {
+                Stmt::Assign(_, values) | Stmt::Local(_, values) | Stmt::Return(values) => (stmt, values),
+                _ => continue,
+            },
+            Node::Block(_) => continue,
+        };
+        let count = cx[list].iter().rev().take_while(|&&item| item_text(cx, item).is_some()).count();
+        if count > 2 && cx.allows_globals(stmt) {
+            lists.push((node, list, count, cx.repeats(stmt)));
+        }
+    }
+    // `unpack(split"…")` is four tokens, and a call of a helper two. Loops may not have the time for either.
+    let (has_helper, in_loops) = (cx.either(), !cx.either());
+    lists.retain(|&(_, _, count, repeats)| (has_helper || count > 4) && (in_loops || !repeats));
+    require(!lists.is_empty())?;
+    let unpacked = |cx: &mut Cx, text: ExprId| {
+        let list = cx.call_builtin(Builtin::Split, &[text])?;
+        cx.spread_builtin(Builtin::Unpack, &[list])
+    };
+    let helper = has_helper.then(|| cx.new_var(VarKind::Global));
+    for (node, list, count, _) in lists {
+        let mut items = cx[list].to_vec();
+        cx.span = cx.tree.expr_note(items[items.len() - count]).span;
+        let text = cx.string(&joined(cx, &items.split_off(items.len() - count))?);
+        items.push(match helper.map(|helper| cx.var(helper)) {
+            Some(helper) => cx.call(helper, &[text], Results::All),
+            None => unpacked(cx, text)?,
+        });
+        let values = cx.list(&items);
+        match node {
+            Node::Expr(call) => cx.set_args(call, &items)?,
+            Node::Stmt(stmt) => match cx[stmt] {
+                Stmt::Assign(targets, _) if targets.len() > items.len() => cx.replace_stmt(stmt, Stmt::Assign(targets, values))?,
+                Stmt::Local(vars, _) if vars.len() > items.len() => cx.replace_stmt(stmt, Stmt::Local(vars, values))?,
+                Stmt::Return(_) => cx.replace_stmt(stmt, Stmt::Return(values))?,
+                _ => {}
+            },
+            Node::Block(_) => {}
+        }
+    }
+    let Some(helper) = helper else { return Some(()) };
+    cx.span = Span::default();
+    let param = cx.new_var(VarKind::Local);
+    let text = cx.var(param);
+    let values = unpacked(cx, text).map(|values| cx.list(&[values]))?;
+    let body = cx.stmt(Stmt::Return(values));
+    let function = cx.function(&[param], &[body]);
+    let definition = cx.set(helper, function);
+    cx.prepend(&[definition])
+}
+
+/// Whether a numeric string would do for the number that `expr` gives.
+fn is_converted(cx: &Cx, expr: ExprId) -> bool {
+    match cx.parent_expr(expr).map(|parent| cx[parent]) {
+        Some(Expr::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Div | BinOp::Mod, a, b)) => cx.is_plain(a) && cx.is_plain(b),
+        _ => matches!(cx.coercion(expr), Some(Coercion::Num | Coercion::Int | Coercion::Pen)),
+    }
+}
+
+fn numeral(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Call(_, args, _) = cx[at] else { return None };
+    let &[arg] = &cx[args] else { return None };
+    let text = number_text(cx.numeral(arg)?).filter(|_| cx.measure == Measure::Tokens || cx.tree.expr_count() < 20 || cx.measure == Measure::Compressed)?;
+    require(is_converted(cx, arg))?;
+    let text = cx.string(&text);
+    cx.replace_by(arg, text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{LOOKUP, NUMERAL, TABLE};
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn words_and_fractions_are_split() {
+        applies(&TABLE, "?rnd{'ab',1.5}", "?rnd(split'ab,1.5')");
+    }
+
+    #[test]
+    fn items_must_come_back_as_they_were() {
+        declines(&TABLE, "?rnd{'a,b','c'}");
+        declines(&TABLE, "?rnd{'4e2','c'}");
+        declines(&LOOKUP, "q={97,99} ?q[rnd(2)+1]");
+        declines(&LOOKUP, "q={97,99} q[1]=300 ?q[1]");
+        declines(&NUMERAL, "function f(n) ?n==1\nend f(1) ?tostr(1)");
+    }
+}

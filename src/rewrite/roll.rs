@@ -1,0 +1,137 @@
+//! Turns a row of similar statements into a loop.
+
+use super::engine::Matcher;
+use super::outline::{Pattern, fill, may_be_hole, run};
+use super::prelude::*;
+
+pub(super) static REWRITE: Rewrite = Rewrite {
+    name: "roll-into-loop",
+    summary: "Neighbouring statements that differ only in constants become a loop that counts them or reads them from a string.",
+    example: ("pset(10,1)pset(20,1)pset(30,1)", "for n=10,30,10do pset(n,1)end"),
+    role: Role::Closes,
+    reach: Reach::Moves,
+    propose: Propose::Stmt(propose),
+};
+
+/// A pass of the loop has at most this many statements.
+const LONGEST_PASS: usize = 3;
+
+fn pattern(cx: &Cx, at: StmtId, period: usize, most_holes: usize) -> Option<Pattern> {
+    let all = run(cx, at.into(), 200);
+    let mut passes = all.chunks_exact(period);
+    let model = passes.next()?;
+    let (mut holes, mut count) = (Vec::new(), 1);
+    for pass in passes {
+        let may_differ = |a, b| may_be_hole(cx, a) && may_be_hole(cx, b);
+        let must_differ = |expr| holes.contains(&expr);
+        let mut matcher = Matcher::new(cx.tree, &may_differ, &must_differ);
+        let matches = model.iter().zip(pass).all(|(&a, &b)| matcher.matches_inside(a, b));
+        let are_constants = matcher.holes.iter().all(|&(a, b)| cx.numeral(a).is_some() && cx.numeral(b).is_some());
+        if !matches || !are_constants && matcher.holes.len() > 1 && most_holes > 1 || matcher.holes.len() > most_holes {
+            break;
+        }
+        let found: Vec<ExprId> = matcher.holes.iter().map(|&(hole, _)| hole).collect();
+        (holes, count) = (found, count + 1);
+    }
+    let is_movable = |&node: &Node| !matches!(node, Node::Stmt(stmt) if matches!(cx[stmt], Stmt::Local(..))) && !cx.effects(node).jumps;
+    require(count > 1 && model.iter().all(is_movable))?;
+    let copies = all.chunks_exact(period).take(count).map(|pass| Some((pass.to_vec(), fill(cx, model, &holes, pass)?)));
+    Some(Pattern { copies: copies.collect::<Option<_>>()?, holes })
+}
+
+/// The first value and the step of a column of numerals that rises evenly.
+fn progression(cx: &Cx, column: &[ExprId]) -> Option<(Fixed, Fixed)> {
+    let values = column.iter().map(|&value| cx.numeral(value)).collect::<Option<Vec<_>>>()?;
+    let step = values[1] - values[0];
+    let is_small = |value: &Fixed| value.abs() < Fixed::from_int(16000);
+    (step.0 != 0 && values.iter().all(is_small) && values.windows(2).all(|pair| pair[1] - pair[0] == step)).then_some((values[0], step))
+}
+
+fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
+    cx.next(at)?;
+    let (period, most_holes) = (1 + cx.choose(LONGEST_PASS), [6, 1][cx.choose(2)]);
+    let pattern = pattern(cx, at, period, most_holes)?;
+    let (count, representatives) = (pattern.copies.len(), pattern.representatives(cx));
+    let distinct: Vec<usize> = (0..pattern.holes.len()).filter(|&hole| representatives[hole] == hole).collect();
+    let columns: Vec<Vec<ExprId>> = distinct.iter().map(|&hole| pattern.copies.iter().map(|(_, args)| args[hole]).collect()).collect();
+    let (counter, mut prelude) = (cx.new_var(VarKind::Local), Vec::new());
+    let progressions: Option<Vec<_>> = columns.iter().map(|column| progression(cx, column)).collect();
+    let byte = |cx: &Cx, value: ExprId| cx.integer(value).and_then(|value| u8::try_from(value).ok());
+    let bytes: Option<Vec<u8>> = (0..count).flat_map(|pass| columns.iter().map(move |column| column[pass])).map(|value| byte(cx, value)).collect();
+
+    // The head of the loop, and what each column is in terms of its variable.
+    let (head, values): (Result<Vec<ExprId>, ExprId>, Vec<ExprId>) = match (progressions, bytes) {
+        (Some(rises), _) if rises.len() == 1 => {
+            let (first, step) = rises[0];
+            let bounds = [first, first + step * Fixed::from_int(count as i32 - 1), step];
+            (Ok(bounds.into_iter().take(2 + usize::from(step != Fixed::ONE)).map(|bound| cx.number(bound)).collect()), vec![cx.var(counter)])
+        }
+        (Some(rises), _) => (Ok(vec![cx.int(0), cx.int(count as i32 - 1)]), rises.into_iter().map(|rise| linear(cx, counter, rise)).collect()),
+        (None, Some(bytes)) if cx.measure != Measure::Tokens || columns.len() > 1 => {
+            let width = columns.len() as i32;
+            let args = [cx.string(&bytes), cx.var(counter), cx.int(width)];
+            let bounds = [1, bytes.len() as i32, width].into_iter().take(2 + usize::from(width > 1)).map(|bound| cx.int(bound)).collect();
+            if width == 1 {
+                (Ok(bounds), vec![cx.call_builtin(Builtin::Ord, &args[..2])?])
+            } else {
+                let vars: Vec<VarId> = columns.iter().map(|_| cx.new_var(VarKind::Local)).collect();
+                let read = cx.spread_builtin(Builtin::Ord, &args)?;
+                prelude.push(cx.local(&vars, &[read]));
+                (Ok(bounds), vars.into_iter().map(|var| cx.var(var)).collect())
+            }
+        }
+        _ => {
+            let [column] = &columns[..] else { return None };
+            let nodes: Vec<Node> = pattern.copies.iter().flat_map(|(nodes, _)| nodes.clone()).collect();
+            let is_ready = |&value: &ExprId| cx.effects(value).is_harmless() && cx.effects(value).can_follow(&cx.effects_of_all(&nodes)) && !cx.value(value).may_be(Kinds::NIL);
+            require(column.iter().all(is_ready) && column.windows(2).all(|pair| !cx.same(pair[0], pair[1])))?;
+            let fields = cx.list(&column.iter().map(|&value| Field { key: None, value }).collect::<Vec<_>>());
+            let list = cx.expr(Expr::Table(fields));
+            (Err(cx.spread_builtin(Builtin::All, &[list])?), vec![cx.var(counter)])
+        }
+    };
+    let mut replaced = Vec::new();
+    for (&hole, first) in pattern.holes.iter().zip(representatives) {
+        replaced.push((hole, cx.copy(values[distinct.iter().position(|&known| known == first)?])));
+    }
+    let model: Vec<StmtId> = cx.place(at).map(|(block, position)| cx[block][position..][..period].to_vec())?;
+    prelude.extend(cx.copy_stmts(&model, &[], &replaced, &[]));
+    let body = cx.block(&prelude);
+    let rolled = match head {
+        Ok(bounds) => Stmt::For(counter, cx.list(&bounds), body),
+        Err(all) => Stmt::ForIn(cx.list(&[counter]), cx.list(&[all]), body),
+    };
+    let rolled = cx.stmt(rolled);
+    cx.splice_run(at, count * period, &[rolled])
+}
+
+/// `first+counter*step`.
+fn linear(cx: &mut Cx, counter: VarId, (first, step): (Fixed, Fixed)) -> ExprId {
+    let (mut scaled, size) = (cx.var(counter), step.abs());
+    if size != Fixed::ONE {
+        let size = cx.number(size);
+        scaled = cx.binary(BinOp::Mul, scaled, size);
+    }
+    if first == Fixed::ZERO && step.0 > 0 {
+        return scaled;
+    }
+    let first = cx.number(first);
+    cx.binary(if step.0 < 0 { BinOp::Sub } else { BinOp::Add }, first, scaled)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::REWRITE;
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn uneven_constants_come_from_a_string_or_a_list() {
+        applies(&REWRITE, "pset(97,98)pset(100,97)pset(99,99)", "for n=1,6,2 do local e,i=ord('abdacc',n,2) pset(e,i) end");
+        applies(&REWRITE, "?'a'\n?'b'", "for n in all{'a','b'} do ?n\nend");
+    }
+
+    #[test]
+    fn values_that_the_statements_change_are_not_listed_first() {
+        declines(&REWRITE, "a=1 b=2 function f(v) b+=v ?b\nend f(a) f(b)");
+    }
+}
