@@ -52,6 +52,8 @@ impl Coverage {
 impl Trail {
     /// The bits of the two ways.
     pub const WAYS: u64 = 3;
+    /// The bit of a comparison whose operands were equal.
+    pub const EQUAL: u64 = 4;
 
     pub fn new(program: &Program) -> Self {
         let probes = program.image.code.probes;

@@ -1,18 +1,25 @@
 //! Plays the source in short stretches, each going on from the end of an earlier one.
+//!
+//! Most games spend their time in `_draw`, which seldom steers them. So part of the fuel goes to a scout that leaves it
+//! out and gets much further. Where the scout reaches new code, its input is played again in full.
+
+use std::rc::Rc;
 
 use rand::{RngExt, SeedableRng};
 
 use super::archive::Archive;
 use super::frames::{self, Findings, Frame, Patience};
-use super::hands::{Hands, Random, below};
+use super::hands::{Hands, Random, Skill, below};
 use super::{Budget, Options, Recording};
 use crate::console::{Asked, CYCLES_PER_SECOND, Input, Machine, Program, Trail};
 
 /// The bytes of saved states that are kept.
-const MEMORY: usize = 192 << 20;
+const MEMORY: usize = 128 << 20;
 
 /// The frames in a stretch of a recording.
 const RECORDED_STRETCH: usize = 30;
+
+const SCOUTS: u64 = 4;
 
 /// The instructions of a small cart, which gets the plain budget, and of a full one, which gets the most.
 const SMALL_CART: u64 = 800;
@@ -55,9 +62,12 @@ impl Exploration {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Limits {
     fuel: u64,
     frames: u64,
+    /// A cart with heavy frames and code still unreached goes on, up to this fuel or these frames.
+    heavy: (u64, u64),
     /// In the console's seconds, for the first frame and for any other.
     patience: (u64, u64),
 }
@@ -66,26 +76,22 @@ impl Limits {
     fn of(budget: Budget, program: &Program) -> Self {
         let size = (program.instructions() as u64).clamp(SMALL_CART, FULL_CART) - SMALL_CART;
         let millions = |small: u64, full: u64| 1_000_000 * (small + (full - small) * size / (FULL_CART - SMALL_CART));
-        match budget {
-            Budget::Quick => Self { fuel: millions(12, 70), frames: 600, patience: (20, 1) },
-            Budget::Normal => Self { fuel: millions(550, 2200), frames: 60_000, patience: (60, 4) },
-            Budget::Thorough => Self { fuel: millions(1200, 3000), frames: 200_000, patience: (60, 4) },
-            Budget::Extended(times) => {
-                let Self { fuel, frames, patience } = Self::of(Budget::Thorough, program);
-                Self { fuel: fuel * u64::from(times), frames: frames * u64::from(times), patience }
-            }
-            Budget::Frames(frames) => {
-                let fuel = (u64::from(frames) + 60) * CYCLES_PER_SECOND / 4;
-                Self { fuel, frames: frames.into(), patience: (60, 4) }
-            }
-        }
+        let (fuel, frames, heavy) = match budget {
+            Budget::Quick => (millions(9, 50), 600, (0, 0)),
+            Budget::Normal => (millions(420, 1700), 60_000, (0, 0)),
+            Budget::Thorough | Budget::Extended(_) => (millions(1000, 2500), 200_000, (2_500_000_000, 14_000)),
+            Budget::Frames(frames) => ((u64::from(frames) + 60) * CYCLES_PER_SECOND / 4, frames.into(), (0, 0)),
+        };
+        let times = if let Budget::Extended(times) = budget { times.into() } else { 1 };
+        let patience = if budget == Budget::Quick { (20, 1) } else { (60, 4) };
+        Self { fuel: fuel * times, frames: frames * times, heavy, patience }
     }
 }
 
 /// What the explorer knows about the end of a stretch.
 #[derive(Default)]
 struct End {
-    state: Option<Box<Machine>>,
+    state: Option<Rc<Machine>>,
     /// The stretch that follows whatever the input is.
     only_sequel: Option<usize>,
 }
@@ -98,48 +104,105 @@ struct Explorer<'a> {
     saved: Vec<usize>,
     saved_bytes: usize,
     archive: Archive,
+    skill: Skill,
+    /// The new situations that a stretch has been finding of late, in 256ths, and whether the last one beat that.
+    usual_finds: u32,
+    did_well: bool,
+    is_scout: bool,
+    is_trying_seed: bool,
+    /// Each stretch that was the first to take some way or meet some equality, with the probe and those bits.
+    firsts: Vec<(usize, usize, u64)>,
+    /// The fuel of the first frame, and how many times the cart has been started.
+    start_up: u64,
+    boots: u64,
     /// What the probes have done in all stretches. The trail has only the last one's.
     all_bits: Vec<u64>,
     asked: Asked,
     /// Some input has been looked at, or some menu item offered.
     interactive: bool,
     frames: u64,
-    limits: Limits,
+    /// The fuel and the frames at which it stops for now.
+    allowance: (u64, u64),
     random: Random,
 }
 
 pub fn explore(program: &Program, options: &Options) -> Exploration {
-    let limits = Limits::of(options.budget, program);
-    let patience = Patience::new(program, limits.patience.0 * CYCLES_PER_SECOND, limits.patience.1 * CYCLES_PER_SECOND);
-    let (trail, findings) = (Trail::new(program), Findings::default());
-    let mut explorer = Explorer {
-        program,
-        found: Exploration { stretches: Vec::new(), findings, trail: trail.clone(), patience, fuel: limits.fuel },
-        ends: Vec::new(),
-        saved: Vec::new(),
-        saved_bytes: 0,
-        archive: Archive::default(),
-        all_bits: trail.bits,
-        asked: Asked::default(),
-        interactive: false,
-        frames: 0,
-        limits,
-        random: Random::seed_from_u64(options.seed),
-    };
+    let mut explorer = Explorer::new(program, options, false);
     options.recordings.iter().for_each(|recording| explorer.follow(recording));
-    explorer.limits.fuel += explorer.fuel_used();
-    explorer.wander(options.seed as u32, matches!(options.budget, Budget::Frames(_)));
+    explorer.begin(options.seed as u32);
+    let (before, limits) = (explorer.fuel_used(), Limits::of(options.budget, program));
+    let (Limits { fuel, frames, .. }, is_counted) = (limits, matches!(options.budget, Budget::Frames(_)));
+    explorer.wander(before + fuel / 4, frames / 4, is_counted);
+
+    let mut end = before + fuel;
+    if !is_counted && explorer.interactive && 3 * explorer.found.findings.drawing > 2 * (explorer.fuel_used() - before)
+    {
+        // One scout can get caught in a hopeless game, so there are several.
+        for _ in 0..SCOUTS {
+            if explorer.has_reached_everything() {
+                break;
+            }
+            let seed = explorer.random.random();
+            let mut scout = Explorer::new(program, &Options { seed, ..options.clone() }, true);
+            scout.found.patience = explorer.found.patience;
+            options.recordings.iter().for_each(|recording| scout.follow(recording));
+            scout.begin(seed as u32);
+            scout.wander(fuel * 2 / 3 / SCOUTS, 2 * frames, false);
+            // The candidate does not have to run a scout's frames, so they cost half as much.
+            end = end.saturating_sub(scout.fuel_used() / 2);
+            explorer.confirm(&scout, end);
+        }
+    }
+    explorer.wander(end, frames, is_counted);
+    if !explorer.has_reached_everything() {
+        explorer.wander(before + limits.heavy.0, limits.heavy.1, is_counted);
+    }
     explorer.found.trail.bits = explorer.all_bits;
     explorer.found
 }
 
-impl Explorer<'_> {
+impl<'a> Explorer<'a> {
+    fn new(program: &'a Program, options: &Options, is_scout: bool) -> Self {
+        let Limits { fuel, patience: (at_start, later), .. } = Limits::of(options.budget, program);
+        let patience = Patience::new(program, at_start * CYCLES_PER_SECOND, later * CYCLES_PER_SECOND);
+        let trail = Trail::new(program);
+        Self {
+            program,
+            all_bits: trail.bits.clone(),
+            found: Exploration { stretches: Vec::new(), findings: Findings::default(), trail, patience, fuel },
+            ends: Vec::new(),
+            saved: Vec::new(),
+            saved_bytes: 0,
+            archive: Archive::default(),
+            skill: Skill::new(),
+            usual_finds: 0,
+            did_well: false,
+            is_scout,
+            is_trying_seed: false,
+            firsts: Vec::new(),
+            start_up: 0,
+            boots: 0,
+            asked: Asked::default(),
+            interactive: false,
+            frames: 0,
+            allowance: (0, 0),
+            random: Random::seed_from_u64(options.seed ^ u64::from(is_scout) << 63),
+        }
+    }
+
     fn fuel_used(&self) -> u64 {
         self.found.findings.fuel + 12 * self.archive.work
     }
 
     fn has_budget(&self) -> bool {
-        self.fuel_used() < self.limits.fuel && self.frames < self.limits.frames
+        self.fuel_used() < self.allowance.0 && self.frames < self.allowance.1
+    }
+
+    fn has_reached_everything(&self) -> bool {
+        let mut trail = Trail::new(self.program);
+        trail.bits.copy_from_slice(&self.all_bits);
+        let coverage = trail.coverage(self.program);
+        coverage.reached == coverage.branches && coverage.unreached.is_empty()
     }
 
     fn follow(&mut self, recording: &Recording) {
@@ -149,36 +212,58 @@ impl Explorer<'_> {
         }
     }
 
-    fn wander(&mut self, first_seed: u32, exact_frames: bool) {
-        // The first frame holds the start-up, which may be costly, so it is a stretch of its own and is not counted.
-        let (fuel, first) = (self.fuel_used(), self.play(Start::Boot(first_seed), None, &[Input::default()]));
-        let (start_up, mut boots) = (self.fuel_used() - fuel, 1);
-        self.limits.fuel += if first.is_some() { start_up } else { 0 };
-        self.roll_out(first, true);
+    /// Plays the first frame. It holds the start-up, which may be costly and is not counted against the budget.
+    fn begin(&mut self, seed: u32) {
+        let before = self.fuel_used();
+        let first = self.play(Start::Boot(seed), None, &[Input::default()]);
+        (self.start_up, self.boots) = (self.fuel_used() - before, 1);
+        if let Some((Start::After(index), Some(state))) = first {
+            self.forget(index);
+            self.save(index, state);
+        }
+    }
+
+    /// Plays the scout's input for what only the scout has reached, the latest find first.
+    fn confirm(&mut self, scout: &Self, fuel: u64) {
+        let frame_cost = self.fuel_used() / self.frames.max(1);
+        for &(stretch, probe, bits) in scout.firsts.iter().rev() {
+            if bits & !self.all_bits[probe] != 0 {
+                let (seed, frames) = scout.found.path(stretch, scout.found.stretches[stretch].frames.len());
+                if 2 * frame_cost * (frames.len() as u64) < fuel.saturating_sub(self.fuel_used()) {
+                    self.follow(&Recording { seed, frames: frames.iter().map(|frame| frame.input).collect() });
+                }
+            }
+        }
+    }
+
+    fn wander(&mut self, fuel: u64, frames: u64, is_counted: bool) {
         let mut dead_ends = 0;
+        self.allowance = (fuel, frames);
         while self.has_budget() {
-            let may_boot = self.asked.random || self.interactive && boots < 4;
-            let boots_are_cheap =
-                boots * (start_up + 200_000) < self.fuel_used() / 10 && boots * 16 < self.ends.len() as u64 / 8;
+            let may_boot = self.asked.random || self.interactive && self.boots < 4;
+            let boots_are_cheap = self.boots * (self.start_up + 200_000) < self.fuel_used() / 10
+                && (self.boots * self.boots * 60) < self.ends.len() as u64;
             let resumed = if may_boot && boots_are_cheap { None } else { self.choose() };
             dead_ends = if resumed.is_some() { 0 } else { dead_ends + 1 };
             if resumed.is_some() {
-                self.roll_out(resumed, false);
+                self.roll_out(resumed);
             } else if may_boot && dead_ends < 64 || self.interactive && dead_ends < 16 {
-                boots += 1;
+                self.boots += 1;
                 let boot = Start::Boot(self.random.random());
-                self.roll_out(Some((boot, None)), false);
+                self.is_trying_seed = dead_ends < 2;
+                self.roll_out(Some((boot, None)));
+                self.is_trying_seed = false;
             } else if dead_ends >= 16 {
                 break;
             }
             // A cart that takes no input has less to show.
-            if !self.interactive && !exact_frames && self.frames > (self.limits.frames / 16).max(300) {
+            if !self.interactive && !is_counted && self.frames > (frames / 16).max(300) {
                 break;
             }
         }
     }
 
-    fn choose(&mut self) -> Option<(Start, Option<Machine>)> {
+    fn choose(&mut self) -> Option<(Start, Option<Rc<Machine>>)> {
         let mut index = self.archive.choose(&mut self.random).or(self.saved.last().copied())?;
         // What made a stretch interesting may be over by its end, or may have led to a dead end.
         let mut steps_back = [0, 0, 0, 0, 0, 1, 1, 2][below(&mut self.random, 8)];
@@ -187,7 +272,7 @@ impl Explorer<'_> {
             if latest != index {
                 self.ends[index].only_sequel = Some(latest);
             }
-            let state = self.ends[latest].state.as_deref();
+            let state = self.ends[latest].state.as_ref();
             match (self.found.stretches[index].start, state) {
                 (Start::After(parent), _) if steps_back > 0 || state.is_none() => index = parent,
                 _ => return Some((Start::After(latest), Some(state?.clone()))),
@@ -197,44 +282,70 @@ impl Explorer<'_> {
         }
     }
 
-    /// Plays a few stretches in a row, and more for as long as they find something new.
-    fn roll_out(&mut self, mut from: Option<(Start, Option<Machine>)>, idle: bool) {
-        let (mut hands, mut left) = (None, 1 + below(&mut self.random, 5));
+    /// Plays a stretch or two, and more with the same habit while it does well or while input does not matter.
+    fn roll_out(&mut self, mut from: Option<(Start, Option<Rc<Machine>>)>) {
+        let (mut habit, mut left) = (None, 16 * (1 + below(&mut self.random, 2)));
         while let Some((start, state)) = from.filter(|_| left > 0 && self.has_budget()) {
             let last = match start {
                 Start::After(index) => self.found.stretches[index].frames.last().map(|frame| frame.input),
                 Start::Boot(_) => None,
             };
-            if hands.is_none() || self.random.random_ratio(1, 3) {
-                hands = Some(Hands::new(&mut self.random, last.unwrap_or_default(), self.asked));
-            }
-            let menu: Vec<u8> = state.iter().flat_map(Machine::menu_items).collect();
-            let length = (4 + below(&mut self.random, 20) as u64).min(self.limits.frames - self.frames);
-            let next = |_| hands.as_mut().filter(|_| !idle).map(|hands| hands.next(&mut self.random, &menu));
-            let inputs: Vec<Input> = (0..length).map(next).map(Option::unwrap_or_default).collect();
+            let new_habit = || Hands::new(&mut self.random, last.unwrap_or_default(), self.asked, &self.skill);
+            let mut hands = habit.take().unwrap_or_else(new_habit);
+            let menu: Vec<u8> = state.iter().flat_map(|state| state.menu_items()).collect();
+            let length = (4 + below(&mut self.random, 20) as u64).min(self.allowance.1 - self.frames);
+            let inputs: Vec<Input> = (0..length).map(|_| hands.next(&mut self.random, &menu)).collect();
             from = self.play(start, state, &inputs);
-            left -= 1;
+            if matches!(start, Start::After(parent) if self.ends[parent].only_sequel.is_some()) {
+                left -= 1;
+            } else {
+                self.skill.learn(&hands, self.did_well);
+                // A seed is only tried, so it gets a fair number of frames whatever they find.
+                left = left.saturating_sub(if self.did_well || self.is_trying_seed { 2 } else { 16 });
+                habit = self.did_well.then_some(hands);
+            }
         }
     }
 
     /// Adds a stretch, and returns its end if the cart can go on from there.
-    fn play(&mut self, start: Start, state: Option<Machine>, inputs: &[Input]) -> Option<(Start, Option<Machine>)> {
+    fn play(
+        &mut self,
+        start: Start,
+        state: Option<Rc<Machine>>,
+        inputs: &[Input],
+    ) -> Option<(Start, Option<Rc<Machine>>)> {
         let Exploration { stretches, findings, patience, trail, .. } = &mut self.found;
         let begin = || match start {
-            Start::Boot(seed) => frames::boot(self.program, seed),
-            Start::After(_) => state.clone().expect("a stretch that goes on from another is given its state"),
+            Start::Boot(seed) => {
+                let mut machine = frames::boot(self.program, seed);
+                machine.skips_draw = self.is_scout;
+                machine
+            }
+            Start::After(_) => {
+                state.as_deref().cloned().expect("a stretch that goes on from another is given its state")
+            }
         };
         trail.bits.fill(0);
         let (frames, mut machine) = frames::record(&begin, inputs, patience, findings, Some(trail));
-        self.all_bits.iter_mut().zip(&trail.bits).for_each(|(all, new)| *all |= new);
+        for (probe, (all, &bits)) in self.all_bits.iter_mut().zip(&trail.bits).enumerate() {
+            let new = bits & !*all & (Trail::WAYS | Trail::EQUAL);
+            self.firsts.extend((new != 0).then_some((stretches.len(), probe, new)));
+            *all |= bits;
+        }
         findings.fuel += machine.footprint() as u64 / 8;
         let index = stretches.len();
         self.frames += frames.len() as u64;
         stretches.push(Stretch { start, frames, children: Vec::new() });
 
         let heeds_input = self.note_asked(machine.take_asked(), machine.menu_items().next().is_some());
-        let end = Some(machine).filter(Machine::is_between_frames);
-        let is_new = self.archive.visit(index, &self.found.trail, end.as_ref(), &mut self.random);
+        let end = Some(machine).filter(Machine::is_between_frames).map(Rc::new);
+        // Other seeds make other worlds, whose positions would be mistaken for those of the first.
+        let telling = end.as_deref().filter(|_| heeds_input && !self.is_trying_seed);
+        let goes_on = matches!(start, Start::After(parent) if parent + 1 == index);
+        let finds = self.archive.visit(index, &self.found.trail, telling.map(|end| (end, goes_on)), &mut self.random);
+        let is_new = finds > 0;
+        self.did_well = 256 * finds > self.usual_finds;
+        self.usual_finds = self.usual_finds - self.usual_finds / 16 + 16 * finds.min(64);
         self.ends.push(End::default());
         if let Start::After(parent) = start {
             self.found.stretches[parent].children.push(index);
@@ -263,15 +374,15 @@ impl Explorer<'_> {
         heeds_input
     }
 
-    fn save(&mut self, index: usize, state: Machine) {
+    fn save(&mut self, index: usize, state: Rc<Machine>) {
         while self.saved_bytes > MEMORY {
             let evicted = self.saved.swap_remove(below(&mut self.random, self.saved.len()));
             self.forget(evicted);
         }
         self.saved_bytes += state.footprint();
-        self.found.findings.fuel += state.footprint() as u64 / 3;
+        self.found.findings.fuel += state.footprint() as u64 / 4;
         self.saved.push(index);
-        self.ends[index].state = Some(Box::new(state));
+        self.ends[index].state = Some(state);
     }
 
     fn forget(&mut self, index: usize) {

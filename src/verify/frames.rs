@@ -62,6 +62,8 @@ pub struct Findings {
     /// Some frame has shown, played or printed something.
     lively: bool,
     pub fuel: u64,
+    /// The part of the fuel that `_draw` took.
+    pub drawing: u64,
 }
 
 /// A frame on which the candidate needs more of the console's CPU than it may.
@@ -108,7 +110,7 @@ impl Findings {
     }
 
     fn note(&mut self, moment: &Moment, machine: &Machine) -> Option<Box<Failure>> {
-        if !self.lively && !matches!(moment.stop, Stop::Crashed(_)) {
+        if !self.lively && !machine.skips_draw && !matches!(moment.stop, Stop::Crashed(_)) {
             let is_blank = machine.picture().iter().all(|&colour| colour == 0);
             self.lively =
                 !is_blank || moment.sensed.sound != 0 || moment.afterglow > Some(0) || !moment.outputs.is_empty();
@@ -224,6 +226,7 @@ pub fn record(
         }
         let moment = Moment::after(stop, &mut machine, false);
         findings.fuel += machine.fuel_used() - before;
+        findings.drawing += used * machine.drawing_cycles() / machine.cycles().max(1);
         let failure = findings.note(&moment, &machine);
         if !is_first && moment.stop == Stop::Frame {
             patience.heaviest = patience.heaviest.max(used);

@@ -54,11 +54,11 @@ impl Ink {
     #[inline]
     fn patterned(memory: &Memory, first: u8, second: u8) -> Self {
         let [first, second] = [first, second].map(|colour| u16::from(colour) * EACH as u16);
-        let bits = u16::from_le_bytes(memory.array(at::PATTERN)).reverse_bits();
+        let bits = u16::from_le_bytes(memory.array(at::PATTERN));
         if bits == 0 {
             return Self { colours: [first; 4], masks: [u16::MAX; 4] };
         }
-        let seconds = [0, 4, 8, 12].map(|shift| widen((bits >> shift & 15) as u8) as u16);
+        let seconds = [0, 4, 8, 12].map(|shift| widen((bits.reverse_bits() >> shift & 15) as u8) as u16);
         let hidden = if memory.has(at::PATTERN_FLAGS, pattern::TRANSPARENT) { u16::MAX } else { 0 };
         Self { colours: seconds.map(|row| first & !row | second & row), masks: seconds.map(|row| !(row & hidden)) }
     }
@@ -86,6 +86,12 @@ pub fn first_pixels(count: i32) -> u32 {
     ((1u64 << (4 * count.clamp(0, 8))) - 1) as u32
 }
 
+#[inline]
+fn blend(word: &mut [u8; 8], colours: u64, mask: u64) {
+    *word = (u64::from_le_bytes(*word) & !mask | colours & mask).to_le_bytes();
+}
+
+#[inline]
 pub fn overlap(one: &Range<i32>, other: &Range<i32>) -> Range<i32> {
     one.start.max(other.start)..one.end.min(other.end)
 }
@@ -153,20 +159,13 @@ impl<'a> Canvas<'a> {
         self.memory.set_pixel(self.base, x, y, colour & self.read_planes, self.written_planes);
     }
 
-    #[inline]
-    fn blend(&mut self, address: usize, colours: u64, mask: u64) {
-        const SIXTEEN: u64 = 0x1111_1111_1111_1111;
-        let mask = mask & (u64::from(self.written_planes) * SIXTEEN);
-        let colours = colours & (u64::from(self.read_planes) * SIXTEEN);
-        let old = u64::from_le_bytes(self.memory.array(address));
-        self.memory.put(address, &(old & !mask | colours & mask).to_le_bytes());
-    }
-
     /// Draws those of eight pixels that the mask has. They are inside the clip, and so is the first.
-    #[inline]
+    #[inline(always)]
     pub fn put_eight(&mut self, x: i32, y: i32, colours: u32, mask: u32) {
         let (address, shift) = (self.base + (y * 64 + (x >> 1)) as usize, (x & 1) * 4);
-        self.blend(address, u64::from(colours) << shift, u64::from(mask) << shift);
+        let colours = u64::from(colours & (u32::from(self.read_planes) * EACH)) << shift;
+        let mask = u64::from(mask & (u32::from(self.written_planes) * EACH)) << shift;
+        self.memory.bytes[address..].first_chunk_mut().into_iter().for_each(|word| blend(word, colours, mask));
         self.memory.touch(address);
     }
 
@@ -184,33 +183,38 @@ impl<'a> Canvas<'a> {
 
     /// Fills from `left` to `right`, both included.
     pub fn span(&mut self, left: i32, right: i32, y: i32, ink: &Ink) {
-        let Range { start, end } = overlap(&(left..right + 1), &self.columns);
-        if start >= end || !self.rows.contains(&y) {
-            return;
-        }
-        let [colours, drawn] =
-            [ink.colours, ink.masks].map(|rows| u64::from(rows[y as usize % 4]) * 0x1_0001_0001_0001);
-        let (row, last) = (self.base + y as usize * ROW_BYTES, (end as usize - 1) / 16);
-        let mut mask = drawn & u64::MAX << (start % 16 * 4);
-        for word in start as usize / 16..last {
-            self.blend(row + 8 * word, colours, mask);
-            mask = drawn;
-        }
-        self.blend(row + 8 * last, colours, mask & u64::MAX >> ((-end & 15) * 4));
-        self.memory.touch(row);
-        self.memory.cycles += (end - start) as u64 / 8;
-        self.memory.overhead += 6;
+        self.fill((left, y), (right, y), ink);
     }
 
     pub fn fill(&mut self, (left, top): (i32, i32), (right, bottom): (i32, i32), ink: &Ink) {
-        overlap(&(top..bottom + 1), &self.rows).for_each(|y| self.span(left, right, y, ink));
+        let (columns, rows) = (overlap(&(left..right + 1), &self.columns), overlap(&(top..bottom + 1), &self.rows));
+        if columns.is_empty() || rows.is_empty() {
+            return;
+        }
+        let (first, last) = (columns.start as usize / 16, (columns.end as usize - 1) / 16);
+        let (left_mask, right_mask) = (u64::MAX << ((columns.start & 15) * 4), u64::MAX >> ((-columns.end & 15) * 4));
+        let [written, read] = [self.written_planes, self.read_planes].map(|planes| u16::from(planes) * EACH as u16);
+        let (lines, _) = self.memory.bytes[self.base..][..IMAGE_BYTES].as_chunks_mut::<ROW_BYTES>();
+        for y in rows.start as usize..rows.end as usize {
+            let (words, _) = lines[y % 128].as_chunks_mut::<8>();
+            let colours = u64::from(ink.colours[y % 4] & read) * 0x1_0001_0001_0001;
+            let drawn = u64::from(ink.masks[y % 4] & written) * 0x1_0001_0001_0001;
+            let mut mask = drawn & left_mask;
+            for word in first..last {
+                blend(&mut words[word % 8], colours, std::mem::replace(&mut mask, drawn));
+            }
+            blend(&mut words[last % 8], colours, mask & right_mask);
+        }
+        self.memory.touched_rows |= u128::MAX >> (128 - rows.len()) << rows.start;
+        self.memory.cycles += (columns.len() * rows.len() / 8) as u64;
+        self.memory.overhead += 8 + 2 * rows.len() as u64;
     }
 
     /// Fills the clip with a colour, whatever the palette and the pattern.
     pub fn clear(&mut self, colour: u8) {
         if self.columns == (0..128) && self.rows == (0..128) {
             self.memory.bytes[self.base..][..IMAGE_BYTES].fill((colour & 15) * 0x11);
-            self.memory.touched_rows = [u64::MAX; 2];
+            self.memory.touched_rows = u128::MAX;
             self.memory.cycles += 2048;
         } else {
             self.fill((0, 0), (127, 127), &Ink { colours: [u16::from(colour & 15) * 0x1111; 4], masks: [u16::MAX; 4] });

@@ -75,11 +75,21 @@ pub const PALETTES: [(usize, [u8; 16]); 3] = [
 /// Drawing reads and writes eight bytes at a time, so there is a margin after the last address.
 const SIZE: usize = 0x10000 + 8;
 
+/// Looking a bit up is quicker than shifting so wide a number.
+static ROW_BITS: [u128; 128] = {
+    let (mut bits, mut row) = ([0; 128], 0);
+    while row < 128 {
+        bits[row] = 1 << row;
+        row += 1;
+    }
+    bits
+};
+
 #[derive(Clone, Debug)]
 pub struct Memory {
     pub bytes: Box<[u8; SIZE]>,
     /// A bit for each row of the screen that may have changed since this was last cleared.
-    pub touched_rows: [u64; 2],
+    pub touched_rows: u128,
     /// The console's cycles for what builtins have done since the machine last collected them.
     pub cycles: u64,
     /// Work that is free on the console, but not for us.
@@ -114,7 +124,7 @@ impl Map {
 impl Memory {
     pub fn new() -> Self {
         let bytes = vec![0; SIZE].into_boxed_slice().try_into().expect("the vector has the array's size");
-        Self { bytes, touched_rows: [0; 2], cycles: 0, overhead: 0 }
+        Self { bytes, touched_rows: 0, cycles: 0, overhead: 0 }
     }
 
     /// Restores the draw state and the hardware registers, apart from the cursor and the random generator.
@@ -168,6 +178,9 @@ impl Memory {
     #[inline]
     fn page(&self, register: usize, default: usize) -> usize {
         let page = self.bytes[register];
+        if usize::from(page) << 8 == default {
+            return default;
+        }
         let under_map = || (0x80..=page | 0x1f).contains(&self.bytes[at::MAP_PAGE]);
         match page {
             0 | 0x60 => usize::from(page) << 8,
@@ -224,8 +237,7 @@ impl Memory {
 
     #[inline]
     pub fn touch(&mut self, address: usize) {
-        let row = address / ROW_BYTES % 128;
-        self.touched_rows[row / 64] |= 1 << (row % 64);
+        self.touched_rows |= ROW_BITS[address / ROW_BYTES % 128];
     }
 
     /// Reads one byte or two as a whole number, or four as a number with its fraction.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::canvas::{Canvas, EACH, Ink, eight_pixels, first_pixels, overlap, pattern};
-use super::memory::{DEFAULT_DRAW_PALETTE, Memory, TRANSPARENT, at, misc};
+use super::memory::{DEFAULT_DRAW_PALETTE, Memory, ROW_BYTES, TRANSPARENT, at, misc};
 use super::shapes::{Point, trace_line};
 
 /// How the sheet's colours reach the screen.
@@ -76,7 +76,7 @@ impl Brush {
     }
 
     /// Draws those of eight pixels of the sheet that the mask has.
-    #[inline]
+    #[inline(always)]
     fn paint(&self, canvas: &mut Canvas, (x, y): Point, pixels: u32, mask: u32) {
         let (colours, opaque) = if self.plain {
             let halves = pixels | pixels >> 2;
@@ -87,14 +87,23 @@ impl Brush {
         canvas.put_eight(x, y, colours, opaque & mask);
     }
 
+    #[inline(never)]
     fn recolour(&self, memory: &Memory, (x, y): Point, pixels: u32) -> (u32, u32) {
-        let (mut colours, mut opaque) = (0, 0);
-        for nth in 0..8 {
-            let colour = self.colour(memory, (pixels >> (4 * nth)) as u8, (x + nth, y));
-            colours |= u32::from(colour.unwrap_or(0)) << (4 * nth);
-            opaque |= (u32::from(colour.is_some()) * 15) << (4 * nth);
+        // Each of these has one palette entry in a byte, for the even pixels and for the odd ones.
+        let entries =
+            |pixels: u32| u32::from_le_bytes(pixels.to_le_bytes().map(|pair| self.palette[usize::from(pair & 15)]));
+        let (even, odd) = (entries(pixels), entries(pixels >> 4));
+        let colours = even & 0x0f0f_0f0f | (odd & 0x0f0f_0f0f) << 4;
+        let opaque = (!(even >> 4 & 0x0101_0101 | odd & 0x1010_1010) & EACH) * 15;
+        if !self.patterned {
+            return (colours, opaque);
         }
-        (colours, opaque)
+        (0..8).fold((0, opaque), |(patterned, opaque), nth| {
+            match Ink::secondary(memory, (colours >> (4 * nth)) as u8).at(x + nth, y) {
+                Some(colour) => (patterned | u32::from(colour) << (4 * nth), opaque),
+                None => (patterned, opaque & !(15 << (4 * nth))),
+            }
+        })
     }
 
     pub fn copy(&self, canvas: &mut Canvas, across: Axis, down: Axis) {
@@ -115,6 +124,7 @@ impl Brush {
             x += 8;
         }
         canvas.memory.cycles += (columns.len() * rows.len()) as u64;
+        canvas.memory.overhead += if self.patterned { 12 * (columns.len() * rows.len()) as u64 } else { 0 };
     }
 
     pub fn sprite(&self, canvas: &mut Canvas, number: i32, at: Point, size: Point, flips: (bool, bool)) {
@@ -138,11 +148,15 @@ impl Brush {
             let inside =
                 sources.iter().rev().fold(0, |mask, source| mask << 4 | (u32::from(*source as u32 <= 127) * 15));
             let mask = inside & first_pixels(columns.end - x);
-            let sources = sources.map(|source| source & 127);
+            let mut last = (-1, 0);
             for (y, row) in rows.clone().map(|y| (y, row_at(y))).filter(|(_, row)| (0..128).contains(row)) {
-                let pixel = |source: i32| u32::from(canvas.memory.pixel(self.sheet, source, row).unwrap_or(0));
-                let pixels = sources.iter().rev().fold(0, |pixels, &source| pixels << 4 | pixel(source));
-                self.paint(canvas, (x, y), pixels, mask);
+                // The sheet may be the screen, and then a row can change while it is being drawn.
+                if row != last.0 || self.sheet == canvas.memory.screen() {
+                    let bytes: [u8; ROW_BYTES] = canvas.memory.array(self.sheet + row as usize * ROW_BYTES);
+                    let pixel = |source: i32| u32::from(bytes[(source >> 1 & 63) as usize] >> ((source & 1) * 4) & 15);
+                    last = (row, sources.iter().rev().fold(0, |pixels, &source| pixels << 4 | pixel(source)));
+                }
+                self.paint(canvas, (x, y), last.1, mask);
             }
         }
         canvas.memory.cycles += 2 * (columns.len() * rows.len()) as u64;

@@ -56,28 +56,35 @@ impl Table {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: Value) -> Value {
-        if let Some(&value) = self.array.get(key.array_offset()) {
-            return value;
-        }
+        self.array.get(key.array_offset()).copied().unwrap_or_else(|| self.get_outside_array(key))
+    }
+
+    #[inline(never)]
+    fn get_outside_array(&self, key: Value) -> Value {
         match key.as_number() {
             Some(number) => self.numbered.as_ref().map_or(Value::NIL, |nodes| nodes.get(number)),
             None => self.position_of_name(key).map_or(Value::NIL, |at| self.named[at].1),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&self, index: i32) -> Value {
         self.get(Value::int(index))
     }
 
     /// The place of a key that has one, though its value may be nil.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, key: Value) -> Option<&mut Value> {
         if key.array_offset() < self.array.len() {
             return self.array.get_mut(key.array_offset());
         }
+        self.get_mut_outside_array(key)
+    }
+
+    #[inline(never)]
+    fn get_mut_outside_array(&mut self, key: Value) -> Option<&mut Value> {
         match key.as_number() {
             Some(number) => self.numbered.as_mut()?.get_mut(number),
             None => self.position_of_name(key).map(|at| &mut self.named[at].1),

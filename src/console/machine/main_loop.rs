@@ -7,8 +7,8 @@ use crate::console::lua::code::{Want, slot};
 use crate::console::lua::strings::Name;
 use crate::console::lua::value::Value;
 
-/// The fuel that it takes to begin, end and look at a frame.
-const FRAME_OVERHEAD: u64 = 1500;
+/// The fuel that it takes to begin and end a frame.
+const FRAME_OVERHEAD: u64 = 300;
 
 /// The buttons that a menu item is told were pressed to choose it.
 const CHOSEN_WITH: i32 = 0x70;
@@ -64,7 +64,13 @@ impl Machine {
                 let fast = self.callback(Name::Update60);
                 (Phase::Draw, if fast.is_truthy() { fast } else { self.callback(Name::Update) })
             }
-            Phase::Draw => (Phase::Flip, self.callback(Name::Draw)),
+            Phase::Draw if self.skips_draw => (Phase::Flip, Value::NIL),
+            Phase::Draw => {
+                self.count_cycles();
+                let updates = [Name::Update60, Name::Update].iter().any(|&name| self.callback(name).is_truthy());
+                self.tally.before_draw = updates.then_some(self.tally.cycles);
+                (Phase::Flip, self.callback(Name::Draw))
+            }
             Phase::Flip => {
                 self.flip();
                 (Phase::Update, Value::NIL)

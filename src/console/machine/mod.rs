@@ -146,6 +146,8 @@ pub(super) struct Tally {
     started: bool,
     flipped: bool,
     heard: u64,
+    /// The cycles that came before `_draw`, if that has been called after an update.
+    before_draw: Option<u64>,
 }
 
 /// A console with a cart in it.
@@ -170,6 +172,8 @@ pub struct Machine {
     /// A buffer for arguments.
     scratch: Vec<Value>,
     mid_frame: bool,
+    /// The main loop leaves out `_draw`, as the console does when it is short of time.
+    pub skips_draw: bool,
     /// Set by a builtin that ends the step.
     pub(super) pause: Option<Stop>,
     /// How the program has ended.
@@ -202,6 +206,7 @@ impl Machine {
             trail: Trail::default(),
             scratch: Vec::new(),
             mid_frame: false,
+            skips_draw: false,
             pause: None,
             end: None,
             fuel: 0,
@@ -315,6 +320,11 @@ impl Machine {
     /// The estimate of the console's cycles in the current frame, or between frames in the last one.
     pub fn cycles(&self) -> u64 {
         self.tally.cycles
+    }
+
+    /// The part of [`Machine::cycles`] that `_draw` took, in a cart that also has an update.
+    pub fn drawing_cycles(&self) -> u64 {
+        self.tally.before_draw.map_or(0, |before| self.tally.cycles - before)
     }
 
     /// The cycles that a frame has at the current rate.

@@ -55,7 +55,7 @@ impl Watcher {
         self.shadow.clear();
         if pace == Pace::Changes {
             self.shadow.extend_from_slice(&memory.bytes[at::SCREEN..][..IMAGE_BYTES]);
-            (self.palette, memory.touched_rows) = (memory.array(at::DISPLAY_PALETTE), [0; 2]);
+            (self.palette, memory.touched_rows) = (memory.array(at::DISPLAY_PALETTE), 0);
         }
         (self.drawing, self.changes, self.readings) = (0, 0, 0);
         self.on = pace == Pace::Changes || self.pixel.is_some();
@@ -76,8 +76,7 @@ impl Watcher {
 
     /// Says whether the frame is full.
     fn look_for_changes(&mut self, memory: &mut Memory) -> bool {
-        let [low, high] = std::mem::take(&mut memory.touched_rows);
-        let (mut rows, mut change) = (u128::from(high) << 64 | u128::from(low), None);
+        let (mut rows, mut change) = (std::mem::take(&mut memory.touched_rows), None);
         while rows != 0 {
             let start = rows.trailing_zeros() as usize * ROW_BYTES;
             let (row, old) = (memory.array::<ROW_BYTES>(at::SCREEN + start), &mut self.shadow[start..][..ROW_BYTES]);
@@ -131,9 +130,12 @@ impl Machine {
         display::picture(&self.memory)
     }
 
-    /// What the last frame was like. It takes fuel, though not from any step.
+    /// What the last frame was like. It takes fuel, though not from any step. Without `_draw` it is nothing.
     pub fn sense(&mut self) -> Sensed {
-        self.fuel_used += if display::is_direct(&self.memory) { 0 } else { 12_000 };
+        if self.skips_draw {
+            return Sensed::default();
+        }
+        self.fuel_used += if display::is_direct(&self.memory) { 1200 } else { 12_000 };
         let saved = self.saves.open.as_ref().map(|name| (name, self.memory.array::<256>(at::SAVED)));
         Sensed {
             picture: display::digest(&self.memory),

@@ -2,9 +2,10 @@
 
 use super::{Error, Fallible, Lua, Machine, Readings, Stop};
 use crate::builtins::Builtin;
-use crate::console::api::numeric;
+use crate::console::api::{is_numeric, numeric, numeric_cycles};
 use crate::console::coverage::Trail;
-use crate::console::lua::code::{Code, Frame, Op, Opcode, Want};
+use crate::console::hardware::memory::Memory;
+use crate::console::lua::code::{Code, Frame, Op, Opcode, Slot, Want};
 use crate::console::lua::heap::{Heap, LONGEST_INHERITANCE, MEMORY_LIMIT};
 use crate::console::lua::strings::Name;
 use crate::console::lua::value::Value;
@@ -241,7 +242,11 @@ impl Machine {
 
                 Opcode::Call => {
                     let callee = slot!(b);
-                    let Some(closure) = callee.as_closure() else { break Some(op) };
+                    let Some(closure) = callee.as_closure() else {
+                        let Some((builtin, number)) = numeric_call(op, code, slots, memory) else { break Some(op) };
+                        (slot!(a), fuel) = (number.into(), fuel - numeric_cycles(builtin) as i64);
+                        continue;
+                    };
                     let number = heap.closures[closure].function;
                     let function = &code.functions[usize::from(number)];
                     let (window, list) = (usize::from(function.window), code.list(op));
@@ -294,6 +299,20 @@ impl Machine {
 /// Whether a numeric `for` runs with its counter at `value`.
 pub(super) fn is_within(value: Fixed, limit: Fixed, step: Fixed) -> bool {
     step.0 > 0 && value <= limit || step.0 < 0 && value >= limit
+}
+
+/// Makes a call, if it is a simple one of a numeric builtin. Small carts often call those by other names.
+#[inline(always)]
+fn numeric_call(op: &Op, code: &Code, slots: &[Value], memory: &Memory) -> Option<(Builtin, Fixed)> {
+    #[inline(never)]
+    fn calculate(builtin: Builtin, list: &[Slot], slots: &[Value], memory: &Memory) -> Option<Fixed> {
+        let argument =
+            |nth: usize| list.get(nth).map_or(Some(Fixed::ZERO), |&slot| slots[usize::from(slot)].as_number());
+        numeric(builtin, argument(0)?, argument(1)?, memory)
+    }
+    let builtin =
+        slots[usize::from(op.b)].as_builtin().filter(|&builtin| is_numeric(builtin) && op.d == 1 && !op.flag)?;
+    Some((builtin, calculate(builtin, code.list(op), slots, memory)?))
 }
 
 /// Looks a name up through tables that inherit from tables, and notes where the first has it.
