@@ -129,7 +129,11 @@ fn main() {
         let seconds = start.elapsed().as_secs_f32();
 
         let missed = game.passing(&reference, &mutations);
-        let never_caught = game.survivors(&explore(Budget::Extended(times)), &missed);
+        // Each catch means replaying from the start, so a shorter run first takes the easier ones.
+        let stages = [times.div_ceil(16), times];
+        let never_caught = stages
+            .into_iter()
+            .fold(missed.clone(), |left, times| game.survivors(&explore(Budget::Extended(times)), &left));
         let count = mutations.len();
         let row = [count, count - missed.len(), count - never_caught.len(), coverage.branches, coverage.reached];
         println!("{name:<12} {} {seconds:>8.2}", row.map(|cell| format!("{cell:>8}")).join(" "));

@@ -21,6 +21,9 @@ const RECORDED_STRETCH: usize = 30;
 
 const SCOUTS: u64 = 4;
 
+/// The frames that a cart gets even when it has nothing more to show.
+const ENOUGH_FRAMES: u64 = 1000;
+
 /// The instructions of a small cart, which gets the plain budget, and of a full one, which gets the most.
 const SMALL_CART: u64 = 800;
 const FULL_CART: u64 = 6000;
@@ -66,8 +69,9 @@ impl Exploration {
 struct Limits {
     fuel: u64,
     frames: u64,
-    /// A cart with heavy frames and code still unreached goes on, up to this fuel or these frames.
-    heavy: (u64, u64),
+    /// A cart with heavy frames goes on until it has had this many, or has used this fuel.
+    least_frames: u64,
+    most_fuel: u64,
     /// In the console's seconds, for the first frame and for any other.
     patience: (u64, u64),
 }
@@ -76,15 +80,15 @@ impl Limits {
     fn of(budget: Budget, program: &Program) -> Self {
         let size = (program.instructions() as u64).clamp(SMALL_CART, FULL_CART) - SMALL_CART;
         let millions = |small: u64, full: u64| 1_000_000 * (small + (full - small) * size / (FULL_CART - SMALL_CART));
-        let (fuel, frames, heavy) = match budget {
-            Budget::Quick => (millions(9, 50), 600, (0, 0)),
-            Budget::Normal => (millions(420, 1700), 60_000, (0, 0)),
-            Budget::Thorough | Budget::Extended(_) => (millions(1000, 2500), 200_000, (2_500_000_000, 14_000)),
-            Budget::Frames(frames) => ((u64::from(frames) + 60) * CYCLES_PER_SECOND / 4, frames.into(), (0, 0)),
+        let (fuel, most_fuel, least_frames, frames) = match budget {
+            Budget::Quick => (millions(8, 45), 45_000_000, 30, 600),
+            Budget::Normal => (millions(400, 1600), 1_600_000_000, ENOUGH_FRAMES, 60_000),
+            Budget::Thorough | Budget::Extended(_) => (millions(1000, 2500), 2_500_000_000, 14_000, 200_000),
+            Budget::Frames(frames) => ((u64::from(frames) + 60) * CYCLES_PER_SECOND / 4, 0, 0, frames.into()),
         };
         let times = if let Budget::Extended(times) = budget { times.into() } else { 1 };
         let patience = if budget == Budget::Quick { (20, 1) } else { (60, 4) };
-        Self { fuel: fuel * times, frames: frames * times, heavy, patience }
+        Self { fuel: fuel * times, frames: frames * times, least_frames, most_fuel, patience }
     }
 }
 
@@ -154,9 +158,12 @@ pub fn explore(program: &Program, options: &Options) -> Exploration {
         }
     }
     explorer.wander(end, frames, is_counted);
-    if !explorer.has_reached_everything() {
-        explorer.wander(before + limits.heavy.0, limits.heavy.1, is_counted);
-    }
+    let is_done = !explorer.interactive || explorer.has_reached_everything();
+    explorer.wander(
+        before + limits.most_fuel,
+        limits.least_frames.min(if is_done { ENOUGH_FRAMES } else { u64::MAX }),
+        true,
+    );
     explorer.found.trail.bits = explorer.all_bits;
     explorer.found
 }
