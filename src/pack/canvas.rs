@@ -6,6 +6,9 @@ use super::snippet::plus;
 use super::wanted::{Cell, Wanted};
 use crate::cart::layout::{self, FLAGS, MAP, SFX, SHARED, WIDTH};
 
+/// The widths of strips. Each divides that of every surface.
+const STRIPS: [usize; 3] = [4, 8, 16];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Surface {
     /// Pixels, through `sset`.
@@ -155,7 +158,8 @@ impl Grid<'_> {
         };
         let by_rows = widened(&columns, 0).into_iter().map(|columns| self.by_rows(columns, rows.clone()));
         let by_columns = widened(&rows, self.rows.start).into_iter().map(|rows| self.by_columns(rows));
-        by_rows.chain(by_columns).flatten().collect()
+        let in_strips = STRIPS.map(|strip| self.in_strips(strip, columns.end, rows.clone()));
+        by_rows.chain(by_columns).chain(in_strips).flatten().collect()
     }
 
     /// The arguments for a cell whose x and y are each an expression plus a constant.
@@ -184,6 +188,17 @@ impl Grid<'_> {
     fn by_rows(&self, columns: Range<usize>, rows: Range<usize>) -> Option<Canvas> {
         let cells = rows.clone().flat_map(|y| columns.clone().map(move |x| (self.cell)(x, y))).collect();
         self.lines(0, columns, rows.start, cells)
+    }
+
+    /// Row by row within each of some upright strips, so that the row above is near enough to copy cheaply.
+    fn in_strips(&self, strip: usize, width: usize, rows: Range<usize>) -> Option<Canvas> {
+        let (height, area) = (rows.len(), Some(strip * rows.len()).filter(|_| width > 2 * strip)?);
+        let place = self.place([
+            (&format!("i\\{area}*{strip}+i%{strip}"), 0),
+            (&format!("i\\{strip}%{height}"), rows.start as i32),
+        ]);
+        let cell = |at: usize| (self.cell)(at / area * strip + at % strip, rows.start + at / strip % height);
+        Canvas::new(self.surface, strip, place, 0, (0..width.div_ceil(strip) * area).map(cell).collect())
     }
 
     fn by_columns(&self, rows: Range<usize>) -> Option<Canvas> {

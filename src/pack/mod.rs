@@ -25,7 +25,7 @@ use crate::size::Measure;
 use crate::syntax::{self, Span, Tree};
 
 /// A plan that costs this many bits more than the best is unlikely to overtake it.
-const MARGIN: u32 = 48;
+const MARGIN: u32 = 128;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -61,7 +61,11 @@ pub fn embed(tree: &Tree, data: &Data, options: Options) -> Result<Vec<Tree>, Er
     } else {
         let plans = plans(options.measure);
         let near = plans.iter().take_while(|plan| plan.0 <= plans[0].0 + MARGIN);
-        near.take(1 + usize::from(effort)).map(|plan| plan.1.clone()).collect()
+        let mut outlines = rustc_hash::FxHashSet::default();
+        near.filter(|plan| outlines.insert(plan.1.outline()))
+            .take(1 + usize::from(effort))
+            .map(|plan| plan.1.clone())
+            .collect()
     };
     let reload = reload::replacement(&usage, &wanted);
     Ok(chosen.iter().map(|decoders| Snippet::join([decoders].into_iter().chain(&reload)).before(tree)).collect())

@@ -71,6 +71,15 @@ impl Part<'_> {
         self.snippets.truncate(CHOICES);
     }
 
+    /// Offers snippets that differ only in details, so that if the first is far behind, so are the rest.
+    fn offer_variants(&mut self, mut snippets: Vec<Snippet>, judge: &Judge, budget: u64, effort: u8) {
+        let reach = self.cost() + (self.cost() / 16 + 128) * (1 + u32::from(effort));
+        if snippets.len() > 1 && judge.measure == Measure::Compressed && judge.cost(&snippets[0]) > reach {
+            snippets.clear();
+        }
+        self.offer(snippets, judge, budget);
+    }
+
     fn cost(&self) -> u32 {
         self.snippets[0].0
     }
@@ -95,7 +104,7 @@ impl Planner<'_> {
             .collect();
 
         // Drafts are finished only while the best division depends on what they hope for.
-        for _ in 0..[2, 6, 16][usize::from(self.effort)] {
+        for _ in 0..[3, 6, 16][usize::from(self.effort)] {
             let best = &divisions(&parts, pieces.len(), Part::hope)[0];
             let Some(&index) = best.iter().max_by_key(|&&index| parts[index].cost() - parts[index].hope()) else {
                 break;
@@ -114,7 +123,7 @@ impl Planner<'_> {
         plans
     }
 
-    /// The blank bytes in the rectangle around what `range` needs, and those that it needs.
+    /// The bytes in the rectangle around what `range` needs.
     fn area(&self, range: Range<usize>) -> usize {
         let width = if range.start < MAP { WIDTH / 2 } else { WIDTH };
         let rows = range.start / width..range.end / width;
@@ -152,12 +161,17 @@ impl Planner<'_> {
         for canvas in canvases {
             // However well a stretch of blank cells compresses, it takes three bits for every seven.
             if canvas.span.len() as u32 / 4 < part.cost() {
-                part.offer(simple_offers(canvas, judge), judge, budget);
+                simple_offers(canvas, judge).for_each(|snippets| part.offer_variants(snippets, judge, budget, effort));
                 part.offer(hazard::offers(canvas, judge, effort, part.cost()), judge, budget);
             }
         }
         if part.cost() > MIN_DECODER_CHARS * judge.char_cost() {
-            let modelled = canvases.iter().filter(|canvas| canvas.surface != Surface::Bytes);
+            // Strips seldom help a model, which sees the row above however far back it is.
+            let tries_strips = effort > 0 && judge.measure != Measure::Compressed;
+            let modelled = canvases.iter().filter(|canvas| match canvas.surface {
+                Surface::Sheet | Surface::Map => tries_strips || canvas.neighbour.is_some(),
+                surface => surface == Surface::Nibbles,
+            });
             part.drafts = modelled.flat_map(|canvas| Draft::all(canvas, judge, budget as usize)).collect();
             part.drafts.sort_by_key(|draft| std::cmp::Reverse(draft.hope));
         }

@@ -35,6 +35,12 @@ impl Snippet {
         })
     }
 
+    /// The code without its strings and numbers, which is the same for snippets that differ only in details.
+    pub fn outline(&self) -> String {
+        let unescaped = self.lua.replace("\\\\", "").replace("\\\"", "");
+        unescaped.split('"').step_by(2).flat_map(str::chars).filter(char::is_ascii_alphabetic).collect()
+    }
+
     fn parse_into(lua: &str, tree: &mut Tree) -> Vec<StmtId> {
         let code: Vec<u8> = lua.chars().map(|ch| ch as u8).collect();
         syntax::parse_into(tree, &code).expect("decoders are valid Lua")

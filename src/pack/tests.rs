@@ -88,7 +88,7 @@ proptest! {
         for canvas in Canvas::all(&wanted, range.clone()) {
             let drafts = Draft::all(&canvas, &judge, plan::CYCLE_BUDGET as usize);
             let modelled = drafts.iter().filter(|_| rng.random_bool(0.15)).filter_map(|draft| draft.finish(0).pop());
-            offers.extend(modelled.chain(simple_offers(&canvas, &judge)).chain(hazard::offers(&canvas, &judge, 0, u32::MAX).pop()));
+            offers.extend(modelled.chain(simple_offers(&canvas, &judge).flatten()).chain(hazard::offers(&canvas, &judge, 0, u32::MAX).pop()));
         }
         offers.iter().for_each(|snippet| check(snippet, &wanted, range.clone()));
     }

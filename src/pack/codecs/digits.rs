@@ -43,6 +43,8 @@ pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
     const WINDOW: usize = 1023;
     /// How much longer a copy must be to be worth reaching past the cheapest distance.
     const FAR_PENALTY: usize = 3;
+    const MIN_COPY: usize = 3;
+    const LONG_ENOUGH: usize = 32;
     let mut values: Vec<u8> = Vec::with_capacity(cells.len());
     while let Some(next) = cells.get(values.len()) {
         let at = values.len();
@@ -50,9 +52,18 @@ pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
             let sources = values[at - distance..].iter().cycle();
             cells[at..].iter().zip(sources).take_while(|&(cell, &value)| cell.accepts(value)).count()
         };
-        let worth = |&(distance, len): &(usize, usize)| len.saturating_sub(if distance < 32 { 0 } else { FAR_PENALTY });
-        let distances = (1..=at.min(WINDOW)).rev().filter(|distance| next.accepts(values[at - distance]));
-        match distances.map(|distance| (distance, agrees(distance))).max_by_key(worth).filter(|best| worth(best) >= 3) {
+        let (mut best, mut worth) = (None, MIN_COPY - 1);
+        for distance in (1..=at.min(WINDOW)).filter(|distance| next.accepts(values[at - distance])) {
+            let len = agrees(distance);
+            let penalty = if distance < 32 { 0 } else { FAR_PENALTY };
+            if len > worth + penalty {
+                (best, worth) = (Some((distance, len)), len - penalty);
+            }
+            if worth >= LONG_ENOUGH {
+                break;
+            }
+        }
+        match best {
             Some((distance, len)) => (at..at + len).for_each(|at| values.push(values[at - distance])),
             None => values.push(next.like(values.last().copied().unwrap_or(0))),
         }

@@ -22,6 +22,8 @@ const THRESHOLDS: [i64; 8] = [96, 84, 90, 72, 60, 120, 99, 80];
 const GROWTHS: [&str; 14] = ["1", "2", "3", ".1", ".2", ".3", ".4", ".5", ".6", ".7", ".8", ".9", "1.2", "1.5"];
 /// What a decoder takes besides its data and its odds.
 const DECODER_CHARS: usize = 90;
+/// How many odds are tried at most, when few states survive.
+const MAX_DRAFTS: usize = 24;
 
 /// How `n` changes.
 #[derive(Clone, Copy)]
@@ -102,7 +104,10 @@ pub fn offers(canvas: &Canvas, judge: &Judge, effort: u8, to_beat: u32) -> Vec<S
         drafts.into_iter().filter_map(|(_, start, spans, odds)| Some((start, spans, odds, odds.decisions(spans)?)));
     let digits: &[(i64, i64)] = if judge.wants_ascii() { &[(92, 35)] } else { &[(256, 0), (255, 0)] };
     let mut offers = Vec::new();
-    for (start, Spans { first, toggle, .. }, odds, decisions) in drafts.take(2 << effort) {
+    for (start, Spans { first, toggle, .. }, odds, decisions) in drafts.take(MAX_DRAFTS) {
+        if offers.len() >= 4 << (2 * effort) {
+            break;
+        }
         for &threshold in &THRESHOLDS[..if effort == 0 { 3 } else { THRESHOLDS.len() }] {
             for &(base, offset) in digits {
                 let Some((x, bytes)) = encode(&decisions, threshold, base, offset, judge) else { continue };
@@ -150,7 +155,8 @@ fn encode(decisions: &[(i64, bool)], threshold: i64, base: i64, offset: i64, jud
             State { x, cost: state.cost + judge.byte_cost(byte), next: Some(bytes.len() - 1) }
         })
     };
-    let digits = |x: i64| [x % base, x % base + base];
+    // Below 256, the least digits have a second spelling.
+    let digits = |x: i64| [Some(x % base), Some(x % base + base).filter(|_| offset == 0)].into_iter().flatten();
     let finals = std::iter::successors(Some(threshold), |x| Some(x + 1 + x / 64)).take_while(|&x| x < threshold * base);
     let mut states: Vec<State> = finals.map(|x| State { x, cost: 0, next: None }).collect();
     let mut earlier = Vec::new();
@@ -161,21 +167,18 @@ fn encode(decisions: &[(i64, bool)], threshold: i64, base: i64, offset: i64, jud
             earlier.extend(unbroken.filter(|before| before.x < (threshold + 1) * base));
             // Reading any sooner than this would leave too small a state.
             if unbroken.is_none_or(|before| before.x >= (threshold - 2) * base) {
-                let reads = digits(state.x).map(|digit| unread(state, digit, &mut bytes).and_then(undone));
-                earlier.extend(reads.into_iter().flatten().filter(|before| before.x >= threshold));
+                let reads = digits(state.x).filter_map(|digit| unread(state, digit, &mut bytes).and_then(undone));
+                earlier.extend(reads.filter(|before| before.x >= threshold));
             }
         }
         earlier.sort_unstable_by_key(|state| (state.x, state.cost, state.next));
         earlier.dedup_by_key(|state| state.x);
         std::mem::swap(&mut states, &mut earlier);
     }
-    let firsts: Vec<State> = states
-        .iter()
-        .flat_map(|&state| digits(state.x).map(|digit| unread(state, digit, &mut bytes)))
-        .flatten()
-        .collect();
+    let reads = states.iter().flat_map(|&state| digits(state.x).map(move |digit| (state, digit)));
+    let firsts = reads.filter_map(|(state, digit)| unread(state, digit, &mut bytes));
     // The other variables start as 0, 1 and 5.
     let assignment = |x: i64| if (2..=4).contains(&x) { 0 } else { 8 * format!("x={x}").len() as u32 };
-    let best = firsts.into_iter().min_by_key(|first| first.cost + assignment(first.x))?;
+    let best = firsts.min_by_key(|first| first.cost + assignment(first.x))?;
     Some((best.x, std::iter::successors(best.next, |&at| bytes[at].1).map(|at| bytes[at].0).collect()))
 }

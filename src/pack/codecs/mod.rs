@@ -18,16 +18,10 @@ pub mod spans;
 use super::canvas::{Canvas, Surface};
 use super::snippet::{Judge, Snippet};
 
-/// The codecs that need no search of their own.
-pub const SIMPLE: [fn(&Canvas, &Judge) -> Vec<Snippet>; 4] =
-    [digits::offers, bits::offers, pairs::offers, spans::offers];
-
-/// What those codecs offer for a canvas.
-pub fn simple_offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
-    if canvas.surface == Surface::Nibbles {
-        return Vec::new();
-    }
-    SIMPLE.iter().flat_map(|offers| offers(canvas, judge)).collect()
+/// What each of the codecs that need no search of their own offers for a canvas.
+pub fn simple_offers(canvas: &Canvas, judge: &Judge) -> impl Iterator<Item = Vec<Snippet>> {
+    let codecs = [pairs::offers, digits::offers, bits::offers, spans::offers];
+    codecs.into_iter().filter(|_| canvas.surface != Surface::Nibbles).map(|offers| offers(canvas, judge))
 }
 
 /// The base-2 logarithm of a positive number, in 256ths. It is the same on every machine.

@@ -4,6 +4,7 @@ use super::alphabet::{Alphabet, by_frequency};
 use crate::pack::canvas::Canvas;
 use crate::pack::snippet::{Judge, Snippet, quote};
 use crate::pack::wanted::{Fill, runs};
+use crate::size::Measure;
 
 const CYCLES_PER_CELL: usize = 130;
 /// With more symbols than this, a character has no room for a useful length.
@@ -11,9 +12,15 @@ const MAX_SYMBOLS: usize = 63;
 
 pub fn offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
     let values = Fill::Back(1).apply(canvas.cells());
-    let top = if judge.wants_ascii() { 126 } else { 255 };
+    // With fewer lengths there are fewer distinct characters, which compress better.
+    let tops: &[usize] = match judge.measure {
+        Measure::Bytes => &[126],
+        Measure::Compressed => &[255, 143, 79, 47],
+        _ => &[255],
+    };
     let mut offers = Vec::new();
-    for alphabet in Alphabet::all(canvas, &values, MAX_SYMBOLS) {
+    let alphabets = Alphabet::all(canvas, &values, MAX_SYMBOLS);
+    for (&top, alphabet) in tops.iter().flat_map(|top| alphabets.iter().map(move |alphabet| (top, alphabet))) {
         let symbols = alphabet.symbols();
         let spelled = |modulus: usize| {
             let pieces = |(value, len): (u8, usize)| {
@@ -26,7 +33,7 @@ pub fn offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
         let cost = |(modulus, bytes): &(usize, Vec<u8>)| {
             judge.string_cost(bytes) + 24 * u32::from(!alphabet.is_implied_by(*modulus))
         };
-        let moduli = alphabet.len()..=(alphabet.len() + 4).min(MAX_SYMBOLS);
+        let moduli = alphabet.len()..=(alphabet.len() + 4).min(top / 2);
         let Some((modulus, bytes)) = moduli.map(spelled).min_by_key(cost) else { continue };
         offers.extend(decoders(canvas, &bytes, modulus, &|number| alphabet.value_modulo(number, modulus)));
     }
@@ -35,7 +42,7 @@ pub fn offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
         // Position 0 of a string is nil.
         let modulus = alphabet.len() + 1;
         let value = |number: &str| format!("{} or {neighbour}", alphabet.look_up(&format!("{number}%{modulus}")));
-        offers.extend(decoders(canvas, &with_copies(canvas, &values, &alphabet, top), modulus, &value));
+        offers.extend(decoders(canvas, &with_copies(canvas, &values, &alphabet, tops[0]), modulus, &value));
     }
     offers
 }

@@ -31,9 +31,13 @@ fn reach(len: usize) -> usize {
 }
 
 /// Distances of one kind have the same score and the same cost.
+#[inline]
 fn kind(distance: i16) -> i16 {
     let (near, middle) = (CLASSES[0].0 as i16, CLASSES[1].0 as i16);
-    [near - 1, near, middle - 1, middle].into_iter().map(|step| i16::from(distance > step)).sum()
+    i16::from(distance >= near)
+        + i16::from(distance > near)
+        + i16::from(distance >= middle)
+        + i16::from(distance > middle)
 }
 
 impl Copies {

@@ -38,7 +38,9 @@ impl Ranks {
             self.slots[usize::from(byte)] = self.used as u16;
         }
         for lanes in self.ranks.iter_mut().take(self.used.div_ceil(LANES)) {
-            *lanes = lanes.map(|other| if other == rank { 0 } else { other.wrapping_add(u8::from(other <= rank)) });
+            for other in lanes {
+                *other = if *other == rank { 0 } else { other.wrapping_add(u8::from(*other <= rank)) };
+            }
         }
         rank
     }

@@ -50,6 +50,10 @@ impl<'a> Draft<'a> {
         let skipping: &[bool] = if canvas.surface == Surface::Nibbles { &[true, false] } else { &[false] };
         for &skips in skipping {
             let script = script(canvas, skips);
+            // Skipping costs little, so where it saves much time it is always worth having.
+            if !skips && drafts.iter().any(|draft: &Self| 2 * draft.script.len() < script.len()) {
+                break;
+            }
             let greatest = if skips { SKIP } else { values.iter().copied().max().unwrap_or(0) };
             let step = if skips { 1 } else { values.iter().fold(0, |step, &value| gcd(step, value)).max(1) };
             let mut walks = vec![Walk::Recent];
