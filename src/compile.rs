@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use crate::cart::{Cart, Data};
 use crate::console::{self, Program};
 use crate::pack;
-use crate::search::{self, CpuLimit, Draft, Effort, Progress, Saving, Search, Step};
+use crate::search::{self, Caution, CpuLimit, Draft, Effort, Field, Progress, Saving, Search, Step};
 use crate::size::{Measure, Sizes};
 use crate::syntax::printer::{Origin, Printer};
 use crate::syntax::{self, Span, Tree};
@@ -65,8 +65,8 @@ macro_rules! build_errors {
 
 build_errors!(syntax::Error, pack::Error, console::LimitError);
 
-/// The shares of the source's spare CPU that the search may use, in per cent. Each is tried if the one before overran.
-const CPU_SHARES: [i64; 3] = [70, 0, -100];
+/// Each is tried if the output of the one before took too much CPU.
+const CAUTIONS: [Caution; 3] = [Caution::Spend, Caution::Hold, Caution::Freeze];
 /// After this many rewrites have been withdrawn, the build gives up.
 const MOST_WITHDRAWN: usize = 12;
 
@@ -77,29 +77,39 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
     let data = if options.keep_data { source.data.clone() } else { Data::default() };
     let job = Job { source, options, tree, program, data };
     let glance = job.explore(Budget::Quick);
+    let mut terms = Terms::default();
     let (thorough, first) = rayon::join(
         || (options.effort > Effort::Quick).then(|| job.explore(Budget::Normal)),
-        || job.quick(&glance, &Terms::default()),
+        || job.quick(&glance, &mut terms),
     );
     let reference = thorough.as_ref().unwrap_or(&glance);
 
-    let (mut terms, mut withdrawn, mut first) = (Terms::default(), Vec::new(), Some(first?));
-    let mut search = |terms: &Terms| -> Result<Draft, BuildError> {
-        let drafts = first.take().map_or_else(|| job.quick(&glance, terms), Ok)?;
-        Ok(job.improve(drafts, reference, terms))
+    let (mut withdrawn, mut first) = (Vec::new(), Some(first?));
+    let mut search = |terms: &mut Terms| -> Result<Draft, BuildError> {
+        let field = first.take().map_or_else(|| job.quick(&glance, terms), Ok)?;
+        Ok(job.improve(field, reference, terms))
     };
     loop {
-        let draft = search(&terms)?;
+        let draft = search(&mut terms)?;
         let code = draft.code();
         let difference = match job.check(reference, &code, Some(&draft.tree)) {
-            Ok(check) if check.cpu_overrun.is_some() && terms.cpu < CPU_SHARES.len() => {
+            Ok(check) if check.cpu_overrun.is_some() && terms.cpu < CAUTIONS.len() => {
+                if std::env::var_os("KILOCART_BLAME").is_some() {
+                    eprintln!(
+                        "{:?} {:?}\n{}",
+                        check.cpu_overrun,
+                        (reference.profile().peak, terms.cpu),
+                        crate::p8scii::decode(&code)
+                    );
+                }
                 terms.cpu += 1;
+                terms.is_repeat = true;
                 continue;
             }
             Ok(check) => return Ok(job.finish(&draft, code, check, withdrawn)),
             Err(difference) => difference,
         };
-        let replayed = search(&Terms { records: true, ..terms.clone() })?;
+        let replayed = search(&mut Terms { records: true, ..terms.clone() })?;
         let guilty = job.blame(reference, replayed.history.as_deref());
         if withdrawn.len() >= MOST_WITHDRAWN || guilty.iter().all(|name| terms.banned.contains(name)) {
             let message = format!("no output passed the check, which is a fault in kilocart: {difference}");
@@ -114,8 +124,10 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
 #[derive(Clone, Default)]
 struct Terms {
     banned: Vec<&'static str>,
-    /// An index into [`CPU_SHARES`]. Past its end, only names change.
+    /// An index into [`CAUTIONS`]. Past its end, only names change.
     cpu: usize,
+    /// The search has been run before, and gets less work this time.
+    is_repeat: bool,
     records: bool,
 }
 
@@ -141,29 +153,43 @@ impl Job<'_> {
     }
 
     fn cpu_limit(&self, reference: &Reference, terms: &Terms) -> Option<CpuLimit> {
-        CpuLimit::new(&self.tree, &reference.profile(), *CPU_SHARES.get(terms.cpu)?)
+        CpuLimit::new(&self.tree, &reference.profile(), *CAUTIONS.get(terms.cpu)?)
     }
 
-    fn quick(&self, glance: &Reference, terms: &Terms) -> Result<Vec<Draft>, BuildError> {
-        let (BuildOptions { measure, effort, .. }, cpu) = (*self.options, self.cpu_limit(glance, terms));
-        let (search, is_plain) = (self.search(terms, cpu.as_ref()), terms.cpu == CPU_SHARES.len());
-        let mut starts = vec![search::start(&self.tree, measure)];
-        if !self.options.keep_data {
-            let simple = if is_plain { starts.remove(0) } else { search.simplified(&starts[0]) };
-            let trees = pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8 })?;
-            starts = trees.iter().map(|tree| simple.with_tree(tree, measure)).collect();
+    /// The quick search. If a longer one is to follow, this first finds how cautious that must be about CPU.
+    fn quick(&self, glance: &Reference, terms: &mut Terms) -> Result<Field, BuildError> {
+        let BuildOptions { measure, effort, .. } = *self.options;
+        loop {
+            let cpu = self.cpu_limit(glance, terms);
+            let (search, is_plain) = (self.search(terms, cpu.as_ref()), terms.cpu == CAUTIONS.len());
+            let mut starts = vec![search::start(&self.tree, measure)];
+            if !self.options.keep_data {
+                let simple = if is_plain { starts.remove(0) } else { search.simplified(&starts[0]) };
+                let trees =
+                    pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8 })?;
+                starts = trees.iter().map(|tree| simple.with_tree(tree, measure)).collect();
+            }
+            if is_plain {
+                return Ok(Field::of(search.plain(&starts[0])));
+            }
+            let field = search.quick(&starts);
+            let overruns =
+                || self.check(glance, &field.drafts[0].code(), None).is_ok_and(|check| check.cpu_overrun.is_some());
+            if effort == Effort::Quick || cpu.is_none() || !overruns() {
+                return Ok(field);
+            }
+            terms.cpu += 1;
         }
-        Ok(if is_plain { vec![search.plain(&starts[0])] } else { search.quick(&starts) })
     }
 
-    fn improve(&self, mut drafts: Vec<Draft>, reference: &Reference, terms: &Terms) -> Draft {
+    fn improve(&self, mut field: Field, reference: &Reference, terms: &Terms) -> Draft {
         let cpu = self.cpu_limit(reference, terms);
         for effort in [Effort::Normal, Effort::Max] {
-            if effort <= self.options.effort && terms.cpu < CPU_SHARES.len() {
-                drafts = self.search(terms, cpu.as_ref()).anneal(drafts, effort);
+            if effort <= self.options.effort && terms.cpu < CAUTIONS.len() {
+                self.search(terms, cpu.as_ref()).improve(&mut field, effort, if terms.is_repeat { 25 } else { 100 });
             }
         }
-        drafts.swap_remove(0)
+        field.drafts.swap_remove(0)
     }
 
     /// Runs `code` against the source. It must also read back as `tree`, if that is given.

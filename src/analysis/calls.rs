@@ -12,7 +12,8 @@ pub struct CallGraph {
     pub order: Vec<FuncId>,
     /// Every node that calls a builtin, with that builtin.
     pub builtin_calls: Vec<(Node, Builtin)>,
-    /// The cart has callbacks or flips, so time and buttons stand still within a frame.
+    /// The cart has callbacks or flips, and no loop waits on the clock without one, so time and buttons stand still
+    /// within a frame.
     pub has_frames: bool,
     callers: Vec<SmallVec<[ExprId; 2]>>,
     has_hidden_callers: Vec<bool>,
@@ -92,6 +93,7 @@ impl CallGraph {
         }
         graph.sort(&edges);
         graph.close(&edges);
+        graph.has_frames &= !graph.may_wait_busily(tree, shape, values);
         for body in functions(values.members(values.threads)) {
             bits::members(graph.reaches.row(body.index()))
                 .chain([body.index()])
@@ -132,6 +134,47 @@ impl CallGraph {
         }
     }
 
+    /// Whether some loop that need not end reads the time or the buttons, and can come round without a pause.
+    fn may_wait_busily(&self, tree: &Tree, shape: &Shape, values: &Values) -> bool {
+        let is_reading = |builtin| matches!(builtin, Builtin::T | Builtin::Time | Builtin::Btn | Builtin::Btnp);
+        let readings = self.builtin_calls.iter().filter(|&&(_, builtin)| is_reading(builtin));
+        let mut readers: Vec<FuncId> =
+            readings.filter_map(|&(node, _)| shape.stmt_around(node)).map(|stmt| shape.func_of(stmt)).collect();
+        readers.dedup();
+        let reads = |callee| match callee {
+            Object::Builtin(builtin) => is_reading(builtin),
+            Object::Function(func) => readers.iter().any(|&reader| reader == func || self.reaches(func, reader)),
+            _ => false,
+        };
+        let waits = |pass: &[StmtId], whole: &[StmtId]| {
+            !pauses(tree, values, pass, 3)
+                && whole.iter().any(|&stmt| tree.any(stmt, |node| values.all_callees(node).any(reads)))
+        };
+        shape.nodes.iter().any(|&node| {
+            let Node::Stmt(stmt) = node else { return false };
+            match tree[stmt] {
+                Stmt::While(_, body) | Stmt::Repeat(body, _) => waits(&tree[body], &[stmt]),
+                Stmt::Label(label) => {
+                    shape.usage(label).gotos.iter().filter(|&&goto| shape.precedes(stmt, goto)).any(|&goto| {
+                        // The statements from the label to the `goto`, going into those that hold it.
+                        let (mut pass, mut at) = (Vec::new(), Some(goto));
+                        while let Some(inner) = at {
+                            let block = &tree[shape.block_of(inner)];
+                            let first = block.iter().position(|&other| other == stmt);
+                            pass.extend(block[first.unwrap_or(0)..].iter().take_while(|&&other| other != inner));
+                            if first.is_some() {
+                                return waits(&pass, &[&pass[..], &[inner]].concat());
+                            }
+                            at = shape.stmt_around(shape.block_of(inner).into());
+                        }
+                        false
+                    })
+                }
+                _ => false,
+            }
+        })
+    }
+
     /// The call expressions that may call `func`.
     pub fn callers(&self, func: FuncId) -> &[ExprId] {
         &self.callers[func.index()]
@@ -164,6 +207,20 @@ impl CallGraph {
     pub fn uses(&self, builtin: Builtin) -> bool {
         self.builtin_calls.iter().any(|&(_, called)| called == builtin)
     }
+}
+
+/// Whether one of these statements is a flip or a yield, or calls a function that has one, `depth` calls deep at most.
+fn pauses(tree: &Tree, values: &Values, stmts: &[StmtId], depth: u32) -> bool {
+    stmts.iter().any(|&stmt| match tree[stmt] {
+        Stmt::Call(call) => match values.callees(call.into()).direct.only() {
+            Some(Object::Builtin(Builtin::Print)) => is_spelt_flip(tree, call.into()),
+            Some(Object::Builtin(builtin)) => matches!(builtin, Builtin::Flip | Builtin::Yield),
+            Some(Object::Function(func)) => depth > 0 && pauses(tree, values, &tree[tree[func].body], depth - 1),
+            _ => false,
+        },
+        Stmt::Do(body) | Stmt::For(_, _, body) => pauses(tree, values, &tree[body], depth),
+        _ => false,
+    })
 }
 
 /// Whether `node` prints constant text that waits for a frame.

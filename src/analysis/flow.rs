@@ -249,7 +249,8 @@ impl Lowering<'_> {
                     tree.operands(target, |operand| self.read_again(operand));
                     self.calls(target.into());
                 }
-                tree[targets].iter().for_each(|&target| self.define(target));
+                // Lua stores from the last target to the first.
+                tree[targets].iter().rev().for_each(|&target| self.define(target));
             }
             Stmt::Compound(_, target, value) => {
                 self.expr(target);

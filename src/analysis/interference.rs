@@ -123,11 +123,14 @@ impl Interference {
 
     /// Keys clash if one table is indexed by both, or if one may be compared with the other.
     fn add_keys(&mut self, facts: &Facts) {
-        let values = &facts.values;
+        let (values, mut seen) = (&facts.values, rustc_hash::FxHashSet::default());
         for table in values.tables() {
-            for field in &table.fields {
-                let Object::Key(var) = field.key else { continue };
-                table.fields.iter().for_each(|other| self.keep_apart(var, other.key));
+            let keys = table.fields.iter().map(|field| field.key).chain(values.members(table.loose_keys));
+            // Many tables have the same keys, because one is copied into another.
+            let is_new = table.loose_keys.is_empty() || seen.insert(keys.clone().collect::<Vec<_>>());
+            for key in keys.clone().filter(|_| is_new) {
+                let Object::Key(var) = key else { continue };
+                keys.clone().for_each(|other| self.keep_apart(var, other));
             }
         }
         for &(a, b) in &values.compared {

@@ -20,7 +20,7 @@ pub use effects::{Effects, Places, region};
 pub use interference::Interference;
 pub use live::Liveness;
 pub use range::Range;
-pub use scopes::is_well_formed;
+pub use scopes::{Interest, is_well_formed};
 pub use shape::{Shape, Usage};
 pub use value::{Kinds, Object, Set, Value};
 pub use values::{Callees, TableFacts, Values, constant_call, is_harmless_text};
@@ -34,6 +34,8 @@ pub struct Facts {
     pub values: Values,
     pub calls: CallGraph,
     pub live: Liveness,
+    /// About how many nanoseconds all this took, counted from what was done.
+    pub work: u64,
     summaries: effects::Summaries,
 }
 
@@ -50,7 +52,9 @@ impl Facts {
                 break (calls, live);
             }
         };
-        let mut facts = Self { values: solver.finish(), shape, calls, live, summaries: Default::default() };
+        let values = solver.finish();
+        let work = 10_000 + 40 * values.steps + (150 + tree.var_count() as u64 / 8) * shape.nodes.len() as u64;
+        let mut facts = Self { values, shape, calls, live, work, summaries: Default::default() };
         facts.summaries = effects::Summaries::of(tree, &facts);
         facts
     }

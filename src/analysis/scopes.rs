@@ -2,6 +2,15 @@
 
 use crate::syntax::*;
 
+/// How much of a statement a walk need look at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Interest {
+    None,
+    /// Some of the statements inside it.
+    Part,
+    Whole,
+}
+
 /// Receives what a walk in scope order finds.
 pub(super) trait Visitor {
     /// A name is written where `scope` holds the locals declared so far, innermost last.
@@ -9,6 +18,10 @@ pub(super) trait Visitor {
 
     /// Something breaks a rule other than the scope of a variable.
     fn fault(&mut self) {}
+
+    fn interest(&self, _stmt: StmtId) -> Interest {
+        Interest::Whole
+    }
 }
 
 struct Walk<'a, V> {
@@ -19,10 +32,19 @@ struct Walk<'a, V> {
     blocks: Vec<(BlockId, usize, bool)>,
     in_loop: bool,
     has_vararg: bool,
+    is_whole: bool,
 }
 
 pub(super) fn walk<V: Visitor>(tree: &Tree, visitor: V) -> V {
-    let mut walk = Walk { tree, visitor, scope: Vec::new(), blocks: Vec::new(), in_loop: false, has_vararg: true };
+    let mut walk = Walk {
+        tree,
+        visitor,
+        scope: Vec::new(),
+        blocks: Vec::new(),
+        in_loop: false,
+        has_vararg: true,
+        is_whole: false,
+    };
     walk.block(Tree::ROOT, &[], None);
     walk.visitor
 }
@@ -34,7 +56,17 @@ impl<V: Visitor> Walk<'_, V> {
         self.blocks.push((block, 0, until.is_some()));
         for (at, &stmt) in self.tree[block].iter().enumerate() {
             self.blocks[level].1 = at;
-            self.stmt(stmt);
+            match if self.is_whole { Interest::Whole } else { self.visitor.interest(stmt) } {
+                Interest::None if matches!(self.tree[stmt], Stmt::Local(..)) => {
+                    self.scope.extend(self.tree.declared(stmt.into()))
+                }
+                Interest::None => {}
+                interest => {
+                    let before = std::mem::replace(&mut self.is_whole, interest == Interest::Whole);
+                    self.stmt(stmt);
+                    self.is_whole = before;
+                }
+            }
         }
         until.into_iter().for_each(|test| self.expr(test));
         self.blocks.pop();
@@ -111,6 +143,7 @@ impl<V: Visitor> Walk<'_, V> {
 struct Checker<'a> {
     tree: &'a Tree,
     env: Option<StrId>,
+    interest: &'a dyn Fn(StmtId) -> Interest,
     is_sound: bool,
 }
 
@@ -131,10 +164,14 @@ impl Visitor for Checker<'_> {
     fn fault(&mut self) {
         self.is_sound = false;
     }
+
+    fn interest(&self, stmt: StmtId) -> Interest {
+        (self.interest)(stmt)
+    }
 }
 
 /// Whether some choice of names lets `tree` be written: locals are used within their scope, globals outside any
 /// local `_ENV`, `...` in a function that has it, `break` in a loop, and `goto` where Lua allows it.
-pub fn is_well_formed(tree: &Tree) -> bool {
-    walk(tree, Checker { tree, env: tree.interned(ENV), is_sound: true }).is_sound
+pub fn is_well_formed(tree: &Tree, interest: &dyn Fn(StmtId) -> Interest) -> bool {
+    walk(tree, Checker { tree, env: tree.interned(ENV), interest, is_sound: true }).is_sound
 }

@@ -73,6 +73,24 @@ impl Shape {
         &self.usages[var.index()]
     }
 
+    /// Whether a node was there when the tree was analysed.
+    pub fn has(&self, node: Node) -> bool {
+        match node {
+            Node::Expr(expr) => expr.index() < self.exprs.len(),
+            Node::Stmt(stmt) => stmt.index() < self.stmts.len(),
+            Node::Block(block) => block.index() < self.blocks.len(),
+        }
+    }
+
+    /// The innermost statement that is or holds `node`, in any function.
+    pub fn stmt_around(&self, node: Node) -> Option<StmtId> {
+        match node {
+            Node::Expr(expr) => Some(self.stmt_of(expr)),
+            Node::Stmt(stmt) => Some(stmt),
+            Node::Block(block) => self.stmt_around(self.owner(block)?),
+        }
+    }
+
     pub fn var_count(&self) -> usize {
         self.usages.len()
     }
@@ -101,7 +119,7 @@ impl Shape {
 
     /// The expression that makes a function.
     pub fn literal(&self, func: FuncId) -> Option<ExprId> {
-        self.literals[func.index()]
+        *self.literals.get(func.index())?
     }
 
     /// The `_ENV` through which free names go here, unless it is the table of globals.

@@ -102,6 +102,7 @@ impl Object {
         tag << TAG | index
     }
 
+    #[inline]
     fn unpack(packed: u32) -> Self {
         let index = packed & ((1 << TAG) - 1);
         match packed >> TAG {
@@ -155,6 +156,7 @@ pub struct Sets {
 }
 
 impl Sets {
+    #[inline]
     fn packed<'a>(&'a self, set: &'a Set) -> &'a [u32] {
         match set.0 {
             0 => &[],
@@ -163,10 +165,12 @@ impl Sets {
         }
     }
 
+    #[inline]
     pub fn len(&self, set: Set) -> usize {
         self.packed(&set).len()
     }
 
+    #[inline]
     pub fn member(&self, set: Set, at: usize) -> Object {
         Object::unpack(self.packed(&set)[at])
     }
@@ -190,12 +194,23 @@ impl Sets {
         if let Some(&known) = self.unions.get(&(a, b)) {
             return known;
         }
-        let mut merged = [self.packed(&a), self.packed(&b)].concat();
-        merged.sort();
-        merged.dedup();
-        let union = Set(self.sorted.insert_full(merged.into()).0 as u32 + 1);
+        let union = self.intern([self.packed(&a), self.packed(&b)].concat());
         self.unions.insert((a, b), union);
         union
+    }
+
+    pub fn collect(&mut self, objects: Vec<Object>) -> Set {
+        self.intern(objects.into_iter().map(Object::pack).collect())
+    }
+
+    fn intern(&mut self, mut packed: Vec<u32>) -> Set {
+        packed.sort();
+        packed.dedup();
+        match packed[..] {
+            [] => Set::EMPTY,
+            [only] => Set(only),
+            _ => Set(self.sorted.insert_full(packed.into()).0 as u32 + 1),
+        }
     }
 
     #[inline]

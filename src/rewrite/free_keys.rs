@@ -25,7 +25,8 @@ fn propose(cx: &mut Cx) -> Option<()> {
     let mut fixed: FxHashSet<StrId> =
         cx.tree.vars().filter(|&var| cx[var].kind == VarKind::Key && cx[var].naming == Naming::Kept).map(|var| cx[var].name).collect();
     for table in values.tables().iter().filter(|table| table.has_wild_keys || table.site.is_none()) {
-        fixed.extend(table.fields.iter().filter_map(|field| if let Object::Name(name) = field.key { Some(name) } else { None }));
+        let keys = table.fields.iter().map(|field| field.key).chain(values.members(table.loose_keys).filter_map(Object::field));
+        fixed.extend(keys.filter_map(|key| if let Object::Name(name) = key { Some(name) } else { None }));
     }
     let fields: FxHashSet<Object> = values.tables().iter().flat_map(|table| &table.fields).map(|field| field.key).collect();
 

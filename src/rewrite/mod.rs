@@ -112,6 +112,9 @@ rewrites! {
     respell: EXPRESSION, STATEMENT;
 }
 
+/// The rewrites that free names, which all the others depend on.
+pub static NAMING: [&Rewrite; 2] = [&free_names::REWRITE, &free_keys::REWRITE];
+
 /// The position of a rewrite in [`ALL`].
 pub fn index_of(rewrite: &Rewrite) -> usize {
     ALL.iter().position(|other| other.name == rewrite.name).expect("every rewrite is listed")

@@ -90,7 +90,7 @@ fn field_to_global(cx: &mut Cx, key: VarId) -> Option<()> {
     let usage = cx.usage(key).filter(|usage| cx[key].kind == VarKind::Key && !usage.keys.is_empty())?;
     let values = &cx.facts().values;
     let holders: Vec<_> = values.tables().iter().filter(|table| table.has_field(Object::Key(key))).collect();
-    require(holders.iter().all(|table| table.hides_its_keys() || table.is_metatable && !table.is_iterated && !table.has_wild_keys))?;
+    require(holders.iter().all(|table| table.hides_its_keys() || table.is_metatable && !table.is_iterated && !table.has_wild_keys && table.loose_keys.is_empty()))?;
     let (mut reads, mut stores, mut fields) = (Vec::new(), Vec::new(), Vec::new());
     for &spelt in &usage.keys {
         let (access, stmt) = (cx.parent_expr(spelt).filter(|_| cx.is_spelt_as_name(spelt))?, cx.stmt_of(spelt)?);

@@ -21,9 +21,7 @@ impl Heat {
     }
 }
 
-fn knob(name: &str, default: i64) -> i64 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}
+use super::knob;
 
 impl Workbench<'_> {
     /// Does one of `rounds` parts of a cooling. `report` is told of work done and of the best size.

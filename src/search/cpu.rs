@@ -6,123 +6,196 @@ use rustc_hash::FxHashMap;
 
 use crate::builtins::Builtin;
 use crate::console::{Profile, cycles};
+use crate::rewrite::{Rewrite, Role};
 use crate::syntax::*;
 
 /// Counts of runs are in fractions of this.
 const ONCE: u64 = 256;
+const UNBOUNDED: u64 = u64::MAX;
+
+/// How little the search trusts its estimate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caution {
+    /// The output may use most of the room that the source leaves.
+    Spend,
+    /// No edit may raise the estimate.
+    Hold,
+    /// Besides, code that runs often is only ever simplified.
+    Freeze,
+}
 
 pub struct CpuLimit {
     /// For each offset in the source, how often the innermost statement there runs in the heaviest frame.
     runs: Vec<u64>,
+    caution: Caution,
     /// The most that the estimate may come to.
     most: u64,
+    /// A change that is too small to matter.
+    trifle: u64,
 }
 
 impl CpuLimit {
-    /// The limit for a source with this profile, using `share` per cent of the room that it has to grow.
-    /// A source with room to take several times as long needs none.
-    pub fn new(source: &Tree, profile: &Profile, share: i64) -> Option<Self> {
+    /// The limit for a source with this profile. One with room to take several times as long needs none.
+    pub fn new(source: &Tree, profile: &Profile, caution: Caution) -> Option<Self> {
         let allowed = (profile.budget * 9 / 10).max(profile.peak * 21 / 20);
-        if profile.peak * 6 < allowed && share > 50 {
+        if profile.peak * 4 < allowed && caution == Caution::Spend {
             return None;
         }
         let mut spans: Vec<&(Span, f32)> = profile.runs.iter().collect();
         spans.sort_by_key(|(span, _)| (span.start, std::cmp::Reverse(span.end)));
         let mut runs = vec![0; spans.iter().map(|(span, _)| span.end as usize).max().unwrap_or(0)];
         for (span, count) in spans {
-            runs[span.range()].fill((count * ONCE as f32) as u64);
+            runs[span.range()].fill((count * ONCE as f32).ceil() as u64);
         }
-        let mut limit = Self { runs, most: 0 };
-        let room = ((allowed - profile.peak) * ONCE) as i64 * share / 100;
-        limit.most = limit.estimate(source).saturating_add_signed(room);
+        let room = (allowed - profile.peak) * ONCE;
+        let mut limit = Self { runs, caution, most: 0, trifle: room / 200 };
+        limit.most = limit.estimate(source, &mut 0) + if caution == Caution::Spend { room * 2 / 3 } else { room / 8 };
         Some(limit)
     }
 
-    /// How far a tree is over the limit, in cycles.
-    pub fn excess(&self, tree: &Tree) -> u64 {
-        self.estimate(tree).saturating_sub(self.most).div_ceil(ONCE)
+    /// Whether `rewrite` may take the estimate from `before` to `after`.
+    pub fn allows(&self, before: u64, after: u64, rewrite: &Rewrite) -> bool {
+        let fits = after <= before.max(self.most);
+        match self.caution {
+            Caution::Spend => fits,
+            Caution::Hold => fits && after <= before + self.trifle,
+            Caution::Freeze => {
+                fits && (before.abs_diff(after) <= self.trifle || after < before && rewrite.role == Role::Always)
+            }
+        }
     }
 
-    fn estimate(&self, tree: &Tree) -> u64 {
-        let mut estimate = Estimate { tree, limit: self, helpers: FxHashMap::default(), total: 0 };
-        estimate.block(Tree::ROOT, u64::MAX);
-        estimate.total
+    pub fn estimate(&self, tree: &Tree, work: &mut u64) -> u64 {
+        let made_up = |&stmt: &StmtId| {
+            let Stmt::Assign(targets, values) = tree[stmt] else { return None };
+            let (Expr::Var(var), Expr::Function(func)) = (tree[tree[targets][0]], tree[tree[values][0]]) else {
+                return None;
+            };
+            (tree.expr_note(tree[values][0]).span.is_empty() && tree[var].naming == Naming::Free)
+                .then_some((var, (func, None)))
+        };
+        let mut estimate = Estimate {
+            tree,
+            runs: &self.runs,
+            helpers: tree[Tree::ROOT].iter().filter_map(made_up).collect(),
+            is_helper: false,
+            steps: 0,
+        };
+        let total = estimate.block(Tree::ROOT, UNBOUNDED).0;
+        *work += 8 * estimate.steps;
+        total
     }
 }
 
 struct Estimate<'a> {
     tree: &'a Tree,
-    limit: &'a CpuLimit,
-    /// The cost of each function that the compiler made up, which is charged to its calls.
-    helpers: FxHashMap<VarId, u64>,
-    total: u64,
+    runs: &'a [u64],
+    /// The functions that the compiler made up and, once known, the cost of a call of each. It is charged to the calls.
+    helpers: FxHashMap<VarId, (FuncId, Option<u64>)>,
+    /// Every statement is taken to run as often as its block can.
+    is_helper: bool,
+    steps: u64,
 }
 
 impl Estimate<'_> {
-    /// A block's statements run at most `most` times each, and none more often than the one before it.
-    fn block(&mut self, block: BlockId, mut most: u64) -> u64 {
-        let mut first = None;
-        for &stmt in &self.tree[block] {
-            let span = self.tree.stmt_note(stmt).span;
-            if matches!(self.tree[stmt], Stmt::Label(_)) {
-                most = u64::MAX;
-                continue;
-            }
-            let counted = self.limit.runs.get(span.start as usize).filter(|_| !span.is_empty());
-            let runs = counted.map_or(if most == u64::MAX { 0 } else { most }, |&runs| runs.min(most));
-            first.get_or_insert(runs);
-            // Code that was moved in from somewhere colder says nothing about what follows it.
-            most = if most == u64::MAX && counted.is_some() && runs > 0 { runs } else { most };
-            self.stmt(stmt, runs);
-        }
-        first.unwrap_or(0)
+    fn counted(&self, stmt: StmtId) -> u64 {
+        let span = self.tree.stmt_note(stmt).span;
+        self.runs.get(span.start as usize).filter(|_| !span.is_empty()).copied().unwrap_or(0)
     }
 
-    fn stmt(&mut self, id: StmtId, runs: u64) {
-        let tree = self.tree;
-        if let Stmt::Assign(targets, values) = tree[id]
-            && let (&[target], &[value]) = (&tree[targets], &tree[values])
-            && let (Expr::Var(var), Expr::Function(func)) = (tree[target], tree[value])
-            && tree.expr_note(value).span.is_empty()
-            && tree[var].naming == Naming::Free
-        {
-            let mut cost = cycles::RETURN as u64;
-            tree.walk(tree[func].body, &mut |node| {
-                cost += if let Node::Expr(expr) = node { self.own_cost(expr) } else { 0 };
-                true
-            });
-            self.helpers.insert(var, cost);
-            return;
+    /// The cost of a block that runs at most `most` times, and how often it runs.
+    ///
+    /// Between labels, all its statements run as often as the commonest did in the source: the others may have come
+    /// from somewhere colder.
+    fn block(&mut self, block: BlockId, most: u64) -> (u64, u64) {
+        let (tree, mut total, mut passes) = (self.tree, 0, None);
+        for (at, stretch) in tree[block].split(|&stmt| matches!(tree[stmt], Stmt::Label(_))).enumerate() {
+            let counted = stretch.iter().map(|&stmt| self.counted(stmt)).max().unwrap_or(0);
+            let runs = if self.is_helper && most != UNBOUNDED {
+                most
+            } else {
+                counted.min(if at == 0 { most } else { UNBOUNDED })
+            };
+            passes.get_or_insert(runs);
+            total += stretch.iter().map(|&stmt| self.stmt(stmt, runs)).sum::<u64>();
         }
+        (total, passes.unwrap_or(0))
+    }
+
+    /// How many passes a loop makes, if it is written out.
+    fn passes(&self, stmt: StmtId) -> Option<u64> {
+        let tree = self.tree;
+        let raw = |at: Option<&ExprId>| {
+            at.map_or(Some(1 << 16), |&bound| {
+                if let Expr::Number(value) = tree[bound] { Some(i64::from(value.0)) } else { None }
+            })
+        };
+        match tree[stmt] {
+            Stmt::For(_, bounds, _) => {
+                let [start, limit, step] = [0, 1, 2].map(|at| raw(tree[bounds].get(at)));
+                u64::try_from((limit? - start?).checked_div(step?)? + 1).ok()
+            }
+            _ => None,
+        }
+    }
+
+    fn stmt(&mut self, id: StmtId, runs: u64) -> u64 {
+        let tree = self.tree;
         let is_loop = matches!(tree[id], Stmt::While(..) | Stmt::Repeat(..) | Stmt::For(..) | Stmt::ForIn(..));
-        let (mut own, mut passes) = (0, 0);
+        let (mut own, mut inside, mut passes) = (0, 0, 0);
+        self.steps += 2;
         tree.children(id.into(), |child| match child {
-            Node::Block(block) => passes = self.block(block, if is_loop { u64::MAX } else { runs }),
-            Node::Expr(expr) => own += self.expr(expr),
+            Node::Block(block) => {
+                let (cost, counted) = self.block(block, if is_loop && !self.is_helper { UNBOUNDED } else { runs });
+                // A loop that was made from a row of statements runs them more often than each ran.
+                let spelt = self.passes(id).filter(|_| counted <= runs && counted > 0).map(|passes| passes * runs);
+                passes = spelt.unwrap_or(counted);
+                inside +=
+                    spelt.map_or(cost, |passes| (u128::from(cost) * u128::from(passes) / u128::from(counted)) as u64);
+            }
+            Node::Expr(expr) => own += self.expr(expr, runs > 0 || is_loop, &mut inside),
             Node::Stmt(_) => {}
         });
         let branch = cycles::BRANCH as u64;
-        self.total += match tree[id] {
-            Stmt::While(..) | Stmt::Repeat(..) => (own + branch) * runs.max(passes),
-            Stmt::For(..) => own * runs + branch * passes,
-            Stmt::ForIn(_, values, _) => own * runs + passes * if values.len() == 1 { 6 * branch } else { 3 * branch },
-            Stmt::Compound(op, target, _) => (own + self.own_cost(target) + operator_cost(op)) * runs,
-            Stmt::If(..) | Stmt::Goto(_) | Stmt::Break => (own + branch) * runs,
-            Stmt::Return(values) => (own + (cycles::RETURN * (1 + values.len())) as u64) * runs,
-            _ => own * runs,
-        };
+        inside
+            + match tree[id] {
+                Stmt::While(..) | Stmt::Repeat(..) => (own + branch) * runs.max(passes),
+                Stmt::For(..) => own * runs + branch * passes,
+                Stmt::ForIn(_, values, _) => own * runs + passes * branch * if values.len() == 1 { 6 } else { 3 },
+                Stmt::Compound(op, target, _) if runs > 0 => (own + self.own_cost(target) + operator_cost(op)) * runs,
+                Stmt::If(..) | Stmt::Goto(_) | Stmt::Break => (own + branch) * runs,
+                Stmt::Return(values) => (own + (cycles::RETURN * (1 + values.len())) as u64) * runs,
+                _ => own * runs,
+            }
     }
 
-    fn expr(&mut self, id: ExprId) -> u64 {
-        if let Expr::Function(func) = self.tree[id] {
-            self.block(self.tree[func].body, u64::MAX);
+    /// The cost of one evaluation, if it `is_run`. The functions in it are added to `inside`.
+    fn expr(&mut self, id: ExprId, is_run: bool, inside: &mut u64) -> u64 {
+        let tree = self.tree;
+        self.steps += 1;
+        match tree[id] {
+            Expr::Function(func) if !self.helpers.values().any(|&(helper, _)| helper == func) => {
+                *inside += self.block(tree[func].body, UNBOUNDED).0;
+            }
+            Expr::Binary(..) | Expr::Index(..) | Expr::Unary(..) if !is_run => return 0,
+            _ => {}
         }
-        let mut cost = self.own_cost(id);
-        self.tree.operands(id, |operand| cost += self.expr(operand));
+        let mut cost = if is_run { self.own_cost(id) } else { 0 };
+        tree.operands(id, |operand| cost += self.expr(operand, is_run, inside));
         cost
     }
 
-    fn own_cost(&self, id: ExprId) -> u64 {
+    fn helper_cost(&mut self, var: VarId) -> Option<u64> {
+        let (func, None) = *self.helpers.get(&var)? else { return self.helpers[&var].1 };
+        self.helpers.insert(var, (func, Some(0)));
+        let before = std::mem::replace(&mut self.is_helper, true);
+        let cost = self.block(self.tree[func].body, 1).0 + cycles::RETURN as u64;
+        self.is_helper = before;
+        self.helpers.insert(var, (func, Some(cost)));
+        Some(cost)
+    }
+
+    fn own_cost(&mut self, id: ExprId) -> u64 {
         let tree = self.tree;
         (match tree[id] {
             Expr::Var(var) if tree[var].kind == VarKind::Local => 0,
@@ -134,10 +207,8 @@ impl Estimate<'_> {
             Expr::Function(_) => cycles::OBJECT,
             Expr::Call(callee, args, _) | Expr::Method(callee, _, args, _) => {
                 let work = match tree[callee] {
-                    Expr::Var(var) => {
-                        self.helpers.get(&var).map_or(0, |&cost| cost as usize)
-                            + usize::from(tree.name(var) == Builtin::Split.name().as_bytes()) * 40
-                    }
+                    Expr::Var(var) if tree.name(var) == Builtin::Split.name().as_bytes() => 40,
+                    Expr::Var(var) => self.helper_cost(var).unwrap_or(0) as usize,
                     _ => 0,
                 };
                 let text =

@@ -20,30 +20,47 @@ impl Workbench<'_> {
     /// Simplifies, lays the structure bare if `opens`, and then takes every edit that pays.
     pub fn first_descent(&mut self, opens: bool) {
         let unmeasured: &[Role] = if opens { &[Role::Always, Role::Opens] } else { &[Role::Always] };
-        let budget = std::mem::replace(&mut self.budget, u64::MAX);
-        self.descend(unmeasured, &[]);
-        self.name_afresh();
-        self.watch_limits();
-        self.budget = self.scorer.work.saturating_add(budget * 2 / 3);
-        self.descend(unmeasured, &[Role::Shrinks]);
-        self.budget = self.scorer.work.saturating_add(budget / 3);
-        self.name_afresh();
-        self.note_best();
-        self.descend(&[Role::Always], &[Role::Shrinks, Role::Closes, Role::Opens]);
-        self.name_afresh();
+        let whole = std::mem::replace(&mut self.budget, u64::MAX);
+        // However little work there is to spend, names are freed.
+        for &rewrite in rewrite::NAMING.iter().filter(|rewrite| self.search.allows(rewrite)).collect::<Vec<_>>() {
+            self.sweep(rewrite, false, u64::MAX);
+        }
+        let stages: [(&[Role], &[Role], u64); 3] = [
+            (unmeasured, &[], 25),
+            (unmeasured, &[Role::Shrinks], 60),
+            (&[Role::Always], &[Role::Shrinks, Role::Closes, Role::Opens], 100),
+        ];
+        let start = self.scorer.work;
+        for (unmeasured, measured, share) in stages {
+            self.budget = (start + whole / 100 * share).max(self.scorer.work + whole / 5);
+            self.descend(unmeasured, measured);
+            if measured.len() != 1 || self.editor.tree().expr_count() < 1500 {
+                self.name_afresh();
+                self.watch_limits();
+                self.note_best();
+            }
+        }
         self.choose_layout();
         self.note_best();
     }
 
     /// Sweeps until nothing changes, keeping every `unmeasured` edit and each `measured` one that pays.
     pub fn descend(&mut self, unmeasured: &[Role], measured: &[Role]) {
+        // No one rewrite may use up the work before the others have had a turn.
+        let slice = self.budget.saturating_sub(self.scorer.work) / 8;
         for _ in 0..MOST_PASSES {
             self.refresh();
             let mut is_unfinished = false;
-            for &rewrite in rewrite::ALL {
+            // The rewrites that have had no turn in an earlier stage go first.
+            let (new, old) = rewrite::ALL.iter().partition::<Vec<&Rewrite>, _>(|rewrite| {
+                measured.len() > 1 && rewrite.role == Role::Closes || measured == [rewrite.role]
+            });
+            let order =
+                if self.editor.tree().expr_count() < 1500 { rewrite::ALL.to_vec() } else { [new, old].concat() };
+            for rewrite in order {
                 let is_measured = !unmeasured.contains(&rewrite.role);
                 if self.search.allows(rewrite) && (!is_measured || measured.contains(&rewrite.role)) {
-                    is_unfinished |= self.sweep(rewrite, is_measured);
+                    is_unfinished |= self.sweep(rewrite, is_measured, slice);
                 }
             }
             if !is_unfinished || self.is_spent() {
@@ -53,10 +70,11 @@ impl Workbench<'_> {
     }
 
     /// Tries a rewrite at every site. Tells whether another pass might find more.
-    fn sweep(&mut self, rewrite: &'static Rewrite, is_measured: bool) -> bool {
-        let (mut at, mut any_kept) = (0, false);
+    fn sweep(&mut self, rewrite: &'static Rewrite, is_measured: bool, most_work: u64) -> bool {
+        let (mut at, mut any_kept, end) = (0, false, self.scorer.work.saturating_add(most_work));
         while let Some(&site) = self.editor.sites(rewrite).get(at) {
-            if self.is_spent() {
+            if self.is_spent() || self.scorer.work > end {
+                any_kept = true;
                 break;
             }
             at += 1;

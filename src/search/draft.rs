@@ -61,7 +61,8 @@ pub struct Draft {
 impl Draft {
     pub(super) fn of(tree: &Tree, measure: Measure) -> Self {
         let (layout, ledger) = (Layout::default(), Ledger(vec![(0, 0); rewrite::ALL.len() + 1]));
-        let (size, cost) = (measure.of(&syntax::print(tree)), Scorer::new(measure).of_tree(tree, layout));
+        let text = syntax::print(tree);
+        let (size, cost) = (measure.of(&text), Scorer::new(measure).of_text(&text));
         Self { tree: tree.compacted(), layout, size, history: None, cost, ledger }
     }
 
@@ -98,8 +99,8 @@ pub(super) struct Workbench<'a> {
     pub best: Option<Draft>,
     /// The edits that were measured and did not pay.
     pub refused: FxHashSet<u64>,
-    /// How far the tree is over its CPU limit.
-    excess: u64,
+    /// The estimate of its CPU cost.
+    load: u64,
     ledger: Ledger,
     history: Option<Arc<Step>>,
     unrecorded: Vec<&'static str>,
@@ -111,7 +112,7 @@ pub(super) struct Workbench<'a> {
 pub(super) struct Checkpoint {
     tree: Tree,
     pub cost: Cost,
-    excess: u64,
+    load: u64,
     ledger: Ledger,
     history: Option<Arc<Step>>,
     unrecorded: Vec<&'static str>,
@@ -130,7 +131,7 @@ impl<'a> Workbench<'a> {
             cost: 0,
             best: None,
             refused: FxHashSet::default(),
-            excess: search.cpu.map_or(0, |cpu| cpu.excess(&tree)),
+            load: search.cpu.map_or(0, |cpu| cpu.estimate(&tree, &mut 0)),
             ledger: draft.ledger.clone(),
             history: draft.history.clone(),
             unrecorded: Vec::new(),
@@ -156,14 +157,17 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn measure(&mut self) -> Cost {
-        self.scorer.of_tree(self.editor.tree(), self.layout)
+        let cost = self.scorer.of_text(self.editor.text(self.layout));
+        self.scorer.work += self.editor.take_work();
+        cost
     }
 
     /// Analyses the tree again, if it has changed.
     pub fn refresh(&mut self) {
         if !self.editor.is_fresh() {
             self.editor.refresh();
-            self.charge(700);
+            self.charge(60);
+            self.scorer.work += self.editor.take_work();
         }
         self.record();
     }
@@ -182,15 +186,15 @@ impl<'a> Workbench<'a> {
 
     /// Keeps an edit, unless it breaks a rule of scope or goes further over the CPU limit.
     pub fn keep(&mut self, edit: Pending) -> bool {
-        let (rewrite, excess) = (edit.rewrite(), self.search.cpu.map_or(0, |cpu| cpu.excess(self.editor.tree())));
-        self.charge(if self.search.cpu.is_some() { 40 } else { 15 });
-        if excess > self.excess {
+        let (rewrite, cpu) = (edit.rewrite(), self.search.cpu);
+        let load = cpu.map_or(0, |cpu| cpu.estimate(self.editor.tree(), &mut self.scorer.work));
+        if cpu.is_some_and(|cpu| !cpu.allows(self.load, load, rewrite)) {
             self.editor.undo(edit);
             return false;
         }
         let is_kept = self.editor.keep(edit);
         if is_kept {
-            self.excess = excess;
+            self.load = load;
             self.ledger.0[rewrite::index_of(rewrite)].0 += 1;
             if self.search.records && !self.unrecorded.contains(&rewrite.name) {
                 self.unrecorded.push(rewrite.name);
@@ -209,7 +213,7 @@ impl<'a> Workbench<'a> {
 
     /// Measures again after the limits to watch may have changed.
     pub fn watch_limits(&mut self) {
-        self.scorer.watch_limits(self.editor.tree(), self.layout);
+        self.scorer.watch_limits(self.editor.text(self.layout));
         self.cost = self.measure();
         self.scorer.accept();
     }
@@ -217,15 +221,14 @@ impl<'a> Workbench<'a> {
     pub fn checkpoint(&self) -> Checkpoint {
         let (tree, ledger, history, unrecorded) =
             (self.editor.tree().clone(), self.ledger.clone(), self.history.clone(), self.unrecorded.clone());
-        Checkpoint { tree, cost: self.cost, excess: self.excess, ledger, history, unrecorded }
+        Checkpoint { tree, cost: self.cost, load: self.load, ledger, history, unrecorded }
     }
 
     pub fn restore(&mut self, checkpoint: Checkpoint) {
         self.editor = Editor::new(&checkpoint.tree, self.search.measure);
-        self.charge(700);
         Checkpoint {
             cost: self.cost,
-            excess: self.excess,
+            load: self.load,
             ledger: self.ledger,
             history: self.history,
             unrecorded: self.unrecorded,
@@ -237,7 +240,7 @@ impl<'a> Workbench<'a> {
     pub fn draft(&mut self) -> Draft {
         self.refresh();
         let (tree, layout) = (self.editor.tree().compacted(), self.layout);
-        let size = self.search.measure.of(self.scorer.printer.print(&tree, layout));
+        let size = self.search.measure.of(self.editor.text(layout));
         Draft { tree, layout, size, history: self.history.clone(), cost: self.cost, ledger: self.ledger.clone() }
     }
 

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rayon::prelude::*;
 
-pub use self::cpu::CpuLimit;
+pub use self::cpu::{Caution, CpuLimit};
 use self::draft::Workbench;
 pub use self::draft::{Draft, Saving, Step};
 pub use self::names::with_distinct_names;
@@ -41,7 +41,7 @@ pub struct Progress {
     pub best: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Search<'a> {
     pub measure: Measure,
     pub seed: u64,
@@ -86,61 +86,82 @@ impl Search<'_> {
         bench.draft()
     }
 
-    /// One greedy pass from each start, with and without first laying its structure bare. The best comes first.
-    pub fn quick(&self, starts: &[Draft]) -> Vec<Draft> {
-        let jobs: Vec<(&Draft, bool)> = starts.iter().flat_map(|start| [(start, true), (start, false)]).collect();
-        let mut drafts: Vec<Draft> = jobs
-            .into_par_iter()
-            .map(|(start, opens)| {
-                let nodes = start.tree.expr_count() as u64;
-                let mut bench = Workbench::new(
-                    *self,
-                    start,
-                    self.seed,
-                    (20 * MILLISECOND + nodes * 60_000).min(20_000 * MILLISECOND),
-                );
-                bench.first_descent(opens);
-                bench.best.take().unwrap_or_else(|| self.plain(start))
-            })
-            .collect();
-        drafts.sort_by_key(|draft| draft.cost);
+    /// A greedy pass from each start, with and without first laying its structure bare.
+    fn descend(&self, starts: &[Draft], work: u64) -> Vec<(Draft, usize)> {
+        let descend = |job: usize| {
+            let mut bench = Workbench::new(*self, &starts[job / 2], self.seed, work);
+            bench.first_descent(job % 2 == 0);
+            (bench.best.take().unwrap_or_else(|| self.plain(&starts[job / 2])), job / 2)
+        };
+        let mut drafts: Vec<(Draft, usize)> = (0..2 * starts.len()).into_par_iter().map(descend).collect();
+        drafts.sort_by_key(|(draft, _)| draft.cost);
         drafts
     }
 
-    /// Improves on `drafts`, which are the results of a lower effort with the best first.
-    pub fn anneal(&self, mut drafts: Vec<Draft>, effort: Effort) -> Vec<Draft> {
-        let nodes = drafts[0].tree.expr_count() as u64;
-        let (chains, rounds, share) = if effort == Effort::Max { (8, 6, 4) } else { (2, 3, 1) };
-        let work = (1500 * MILLISECOND + nodes * 2_000_000)
+    /// The search at quick effort, from one or more versions of a program.
+    pub fn quick(&self, starts: &[Draft]) -> Field {
+        let nodes = starts[0].tree.expr_count() as u64;
+        let work =
+            (knob("Q0", 40) as u64 * MILLISECOND + nodes * knob("Q1", 20_000) as u64) / starts.len().min(2) as u64;
+        let (drafts, ranks): (Vec<Draft>, Vec<usize>) = self.descend(starts, work).into_iter().unzip();
+        Field { drafts, start: starts[ranks[0]].clone() }
+    }
+
+    /// Improves on the result of the effort below, with `share` per cent of the usual work.
+    pub fn improve(&self, field: &mut Field, effort: Effort, share: u64) {
+        let nodes = field.drafts[0].tree.expr_count() as u64;
+        let (chains, rounds, times) = if effort == Effort::Max { (8, 6, 400) } else { (2, 3, 100) };
+        let whole = (knob("W0", 1500) as u64 * MILLISECOND + nodes * 2_000_000)
             .clamp(2200 * MILLISECOND, 17_000 * MILLISECOND)
-            .min(nodes * 30 * MILLISECOND)
-            * share;
+            .min(nodes * 30 * MILLISECOND);
+        let (work, drafts) = (whole / 100 * times / 100 * share, &mut field.drafts);
+        if effort == Effort::Normal {
+            // The quick search of a large cart was cut short.
+            let again = self.descend(std::slice::from_ref(&field.start), work / 4);
+            drafts.extend(again.into_iter().map(|(draft, _)| draft));
+        }
         let done = AtomicU64::new(0);
         for round in 0..rounds {
+            drafts.sort_by_key(|draft| draft.cost);
+            drafts.dedup_by_key(|draft| draft.cost);
             // The first round gives the runners-up a chance. Later ones all start from the best.
-            let starts = if round == 0 {
-                drafts.iter().filter(|draft| draft.cost < drafts[0].cost * 17 / 16).count()
-            } else {
-                1
-            };
-            let best = drafts[0].size;
+            let starts =
+                drafts.iter().filter(|draft| round == 0 && draft.cost < drafts[0].cost * 21 / 20).count().max(1);
             let improve = |chain: usize| {
-                let seed = self.seed
-                    ^ (1 + (effort as u64 * 64 + round as u64) * 64 + chain as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let stream = 1 + (effort as u64 * 64 + round as u64) * 64 + chain as u64;
+                let seed = self.seed ^ stream.wrapping_mul(0x9e37_79b9_7f4a_7c15);
                 let mut bench = Workbench::new(*self, &drafts[chain % starts], seed, work / rounds as u64);
                 bench.anneal(round, rounds, &|more, size| {
                     let done = (done.fetch_add(more, Ordering::Relaxed) + more) as f32 / (work * chains as u64) as f32;
-                    self.progress.inspect(|report| report(Progress { done: done.min(1.0), best: best.min(size) }));
+                    self.progress
+                        .inspect(|report| report(Progress { done: done.min(1.0), best: drafts[0].size.min(size) }));
                 });
                 bench.best
             };
             let improved: Vec<Draft> = (0..chains).into_par_iter().filter_map(improve).collect();
             drafts.extend(improved);
-            drafts.sort_by_key(|draft| draft.cost);
-            drafts.truncate(chains);
         }
-        drafts
+        drafts.sort_by_key(|draft| draft.cost);
     }
+}
+
+/// The candidates so far.
+#[derive(Clone)]
+pub struct Field {
+    /// The best comes first.
+    pub drafts: Vec<Draft>,
+    /// The start that did best.
+    start: Draft,
+}
+
+impl Field {
+    pub fn of(draft: Draft) -> Self {
+        Self { start: draft.clone(), drafts: vec![draft] }
+    }
+}
+
+pub(crate) fn knob(name: &str, default: i64) -> i64 {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }
 
 /// A draft of `tree` as it stands.

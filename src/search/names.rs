@@ -168,7 +168,7 @@ impl Workbench<'_> {
             self.palette = Palette::new(self.editor.spelling(), self.search.measure);
         }
         let (is_strict, palette) = (self.shares_no_names(), &self.palette);
-        let (clashes, tree) = self.editor.interference();
+        let (clashes, tree) = (self.editor.interference(), self.editor.tree());
         let mut colouring = Colouring::new(tree, palette, clashes, is_strict);
         let mut homeless = by_use(tree);
         homeless.retain(|&var| {
@@ -177,19 +177,25 @@ impl Workbench<'_> {
                 .filter(|&name| keeps_names && name < palette.short && colouring.is_free(var, name));
             kept.inspect(|&name| colouring.give(var, name)).is_none()
         });
-        let mut is_changed = false;
+        let mut changes = Vec::new();
         for var in homeless {
             let name = (0..palette.names.len())
                 .find(|&name| colouring.is_free(var, name))
                 .expect("there are more names than variables");
             colouring.give(var, name);
-            is_changed |= tree[var].name != palette.names[name];
-            rename(tree, var, palette.names[name]);
+            changes.extend((tree[var].name != palette.names[name]).then_some((var, palette.names[name])));
         }
+        if !changes.is_empty() {
+            self.rename_all(changes);
+        }
+    }
+
+    pub fn rename_all(&mut self, changes: impl IntoIterator<Item = (VarId, StrId)>) {
+        let tree = self.editor.spelling();
+        changes.into_iter().for_each(|(var, name)| rename(tree, var, name));
         tree.commit();
-        if is_changed {
-            let cost = self.measure();
-            self.settle(cost, None);
-        }
+        self.charge(25);
+        let cost = self.measure();
+        self.settle(cost, None);
     }
 }

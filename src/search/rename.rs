@@ -78,11 +78,11 @@ impl Workbench<'_> {
     pub fn vary_names(&mut self, moves: usize, heat: Heat) {
         let mut origins = Vec::new();
         self.refresh();
-        let text = self.scorer.printer.trace(self.editor.tree(), self.layout, &mut origins).to_vec();
+        let text = printer::Printer::default().trace(self.editor.tree(), self.layout, &mut origins).to_vec();
         let mut template = Template::new(self.editor.tree(), &text, &origins);
         let (palette, is_strict) = (self.palette.clone(), self.shares_no_names());
-        let (clashes, tree) = self.editor.interference();
-        let (clashes, mut tree) = (clashes.clone(), tree.clone());
+        let (clashes, mut tree) = (self.editor.interference().clone(), self.editor.tree().clone());
+        self.charge(120);
         let mut colouring = Colouring::new(&tree, &palette, &clashes, is_strict);
         let mut index = [None; 256];
         (0..palette.short).for_each(|name| index[usize::from(tree[palette.names[name]][0])] = Some(name));
@@ -115,6 +115,8 @@ impl Workbench<'_> {
                 }
             }
             movers.iter().for_each(|&(mover, side)| template.spell(mover, letters[1 - side]));
+            self.scorer.work +=
+                40 * movers.iter().map(|(mover, _)| template.places[mover.index()].len() as u64).sum::<u64>();
             let cost = self.scorer.of_text(&template.text);
             if cost - self.cost <= heat.tolerance(self.below(Heat::STEPS)) {
                 self.settle(cost, None);
@@ -127,12 +129,7 @@ impl Workbench<'_> {
                 movers.iter().for_each(|&(mover, side)| template.spell(mover, letters[side]));
             }
         }
-        let spelling = self.editor.spelling();
-        tree.vars().for_each(|var| rename(spelling, var, tree[var].name));
-        spelling.commit();
-        // A key that is written as a string is not in the template.
-        let cost = self.measure();
-        self.settle(cost, None);
+        self.rename_all(tree.vars().map(|var| (var, tree[var].name)));
     }
 }
 

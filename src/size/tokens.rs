@@ -34,6 +34,45 @@ pub fn each_token(code: &[u8], mut visit: impl FnMut(usize)) {
     }
 }
 
+/// Counts the tokens of texts that differ little from the last one accepted, by reading only what differs.
+#[derive(Default)]
+pub struct TokenCounter {
+    base: Vec<u8>,
+    /// Where the base's counted tokens start.
+    starts: Vec<usize>,
+    /// The last text, the range of `starts` that it replaces, and what it has instead.
+    last: (Vec<u8>, std::ops::Range<usize>, Vec<usize>),
+}
+
+impl TokenCounter {
+    pub fn count(&mut self, code: &[u8]) -> usize {
+        let shared = |pairs: &mut dyn Iterator<Item = (&[u8], &[u8])>| 32 * pairs.take_while(|(a, b)| a == b).count();
+        let head = shared(&mut self.base.chunks_exact(32).zip(code.chunks_exact(32)));
+        let tail = shared(&mut self.base[head..].rchunks_exact(32).zip(code[head..].rchunks_exact(32)));
+        // Start and end a token or two outside, at tokens that count the same whatever precedes them.
+        let is_firm = |&at: &usize| self.base[self.starts[at]].is_ascii_alphabetic();
+        let first = (0..self.starts.partition_point(|&start| start < head).saturating_sub(1)).rev().find(is_firm);
+        let end =
+            (self.starts.partition_point(|&start| start < self.base.len() - tail) + 1..self.starts.len()).find(is_firm);
+        let from = first.map_or(0, |first| self.starts[first]);
+        let to = code.len() - end.map_or(0, |end| self.base.len() - self.starts[end]);
+        let (text, replaced, found) = &mut self.last;
+        code.clone_into(text);
+        found.clear();
+        each_token(&code[from..to], |start| found.push(from + start));
+        *replaced = first.unwrap_or(0)..end.unwrap_or(self.starts.len());
+        self.starts.len() - replaced.len() + found.len()
+    }
+
+    /// Makes the text last counted the base.
+    pub fn accept(&mut self) {
+        let (text, replaced, found) = &mut self.last;
+        self.starts[replaced.end..].iter_mut().for_each(|start| *start = *start + text.len() - self.base.len());
+        self.starts.splice(std::mem::replace(replaced, 0..0), found.drain(..));
+        self.base.clone_from(text);
+    }
+}
+
 /// Whether the sign of a numeral is free after `token`. It is not after `..`, `#` or `in`, though an operand follows.
 fn frees_a_sign(token: Token) -> bool {
     use Token::*;
@@ -45,7 +84,22 @@ fn frees_a_sign(token: Token) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::count_tokens;
+    use super::*;
+
+    #[test]
+    fn counting_by_differences_is_exact() {
+        let mut counter = TokenCounter::default();
+        for step in 0..60 {
+            let stmt = |at: usize| {
+                ["x=-1 ", "f('a b',{2})", "y=x-1 ", "if(a)b..=c\n"][(at + usize::from(at == step * 7 % 50)) % 4]
+            };
+            let code: String = (0..50 + step % 3).map(stmt).collect();
+            assert_eq!(counter.count(code.as_bytes()), count_tokens(code.as_bytes()));
+            if step % 3 != 1 {
+                counter.accept();
+            }
+        }
+    }
 
     #[test]
     fn punctuation_and_comments_are_free() {

@@ -196,6 +196,7 @@ impl Solver<'_> {
     }
 
     pub(super) fn expr(&mut self, id: ExprId) -> Value {
+        self.out.steps += 1;
         let value = match self.tree[id] {
             Expr::Nil => Value::NIL,
             Expr::Bool(value) => Value::boolean(value),

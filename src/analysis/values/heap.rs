@@ -8,6 +8,9 @@ use crate::fixed::Fixed;
 /// A constructor with at most this many positions has a cell for each.
 const SLOTS: usize = 8;
 
+/// A computed key that may be more constant strings than this is not followed field by field.
+const MOST_KEYS: usize = 10;
+
 #[derive(Clone, Copy, Debug)]
 pub struct FieldFacts {
     /// A `Name` or a `Key`.
@@ -36,8 +39,8 @@ pub struct TableFacts {
     pub has_wild_keys: bool,
     /// It is used as a list, or indexed by something other than a constant string or a numeral.
     pub has_items: bool,
-    /// Something other than a named field is stored after it is made.
-    pub is_modified: bool,
+    /// The constant strings among those of its computed keys that may be too many to follow one by one.
+    pub loose_keys: Set,
     /// Its length may change.
     pub is_resized: bool,
     /// Its positions may empty or shift.
@@ -64,7 +67,11 @@ impl TableFacts {
 
     /// Whether only code that names a field can tell that it is there.
     pub fn hides_its_keys(&self) -> bool {
-        !self.is_iterated && !self.has_wild_keys && !self.is_metatable && self.site.is_some()
+        !self.is_iterated
+            && !self.has_wild_keys
+            && self.loose_keys.is_empty()
+            && !self.is_metatable
+            && self.site.is_some()
     }
 
     fn has_position(&self, positions: Range) -> bool {
@@ -180,7 +187,7 @@ impl Solver<'_> {
     pub(super) fn append(&mut self, table: u32, value: Value) {
         self.store(self.out.tables[table as usize].items, value);
         self.mark(table, |table| &mut table.is_resized);
-        self.mark(table, |table| &mut table.is_modified);
+
         self.note_gaps(table, value);
     }
 
@@ -236,8 +243,14 @@ impl Solver<'_> {
         }
     }
 
-    /// Notes what indexing a table with `key` shows about it.
-    fn note_key(&mut self, table: u32, key: Value) {
+    /// Notes what indexing a table with `key` shows about it. Tells whether the key is to be taken as any string.
+    fn note_key(&mut self, table: u32, key: Value) -> bool {
+        self.out.steps += 1;
+        let is_loose = table != GLOBALS && key.may_be(Kinds::LITERAL) && self.out.sets.len(key.objects) > MOST_KEYS;
+        if is_loose {
+            let loose = &mut self.out.tables[table as usize].loose_keys;
+            *loose = self.out.sets.union(*loose, key.objects);
+        }
         if key.may_be(Kinds::NAMELIKE) {
             self.mark(table, |table| &mut table.has_wild_keys);
             if table == GLOBALS {
@@ -249,6 +262,7 @@ impl Solver<'_> {
         if key.may_be(!Kinds::LITERAL) && !is_numeral {
             self.out.tables[table as usize].has_items = true;
         }
+        is_loose
     }
 
     /// Whether a built string of these kinds may be the key of a field.
@@ -261,12 +275,12 @@ impl Solver<'_> {
 
     /// `rawget`.
     pub(super) fn get(&mut self, index: u32, key: Value) -> Value {
-        self.note_key(index, key);
+        let is_loose = self.note_key(index, key);
         let &TableFacts { items, wild, .. } = self.table(index);
         let mut found = Value::NEVER;
         if key.may_be(Kinds::STRING) {
             found = self.load(wild);
-            for at in 0..self.out.sets.len(key.objects) {
+            for at in 0..if is_loose { 0 } else { self.out.sets.len(key.objects) } {
                 let Some(name) = self.out.sets.member(key.objects, at).field() else { continue };
                 let field = self.field(index, name);
                 field.is_read = true;
@@ -275,11 +289,12 @@ impl Solver<'_> {
                 found = self.join(found, value);
             }
         }
-        if key.may_be(Kinds::BUILT) {
+        if is_loose || key.may_be(Kinds::BUILT) {
             found = found.or(Kinds::NIL);
+            self.out.steps += self.out.tables[index as usize].fields.len() as u64;
             for at in 0..self.out.tables[index as usize].fields.len() {
                 let FieldFacts { key: name, cell, .. } = self.out.tables[index as usize].fields[at];
-                if self.may_spell(key.kinds, name) {
+                if is_loose || self.may_spell(key.kinds, name) {
                     self.out.tables[index as usize].fields[at].is_read = true;
                     let value = self.load(cell);
                     found = self.join(found, value);
@@ -304,8 +319,8 @@ impl Solver<'_> {
 
     /// `rawset`.
     pub(super) fn put(&mut self, index: u32, key: Value, value: Value) {
-        self.note_key(index, key);
-        for at in 0..self.out.sets.len(key.objects) {
+        let is_loose = self.note_key(index, key);
+        for at in 0..if is_loose { 0 } else { self.out.sets.len(key.objects) } {
             let Some(name) = self.out.sets.member(key.objects, at).field() else { continue };
             let field = self.field(index, name);
             let (cell, is_new) = (field.cell, !std::mem::replace(&mut field.is_written, true));
@@ -318,7 +333,7 @@ impl Solver<'_> {
         let (items, wild, keys) = (table.items, table.wild, table.keys);
         let is_inside = key.is_number() && table.has_position(key.range);
         let slot = key.number().filter(|_| is_inside).and_then(|at| table.slots.get(at.to_int() as usize - 1).copied());
-        if key.may_be(Kinds::BUILT) {
+        if is_loose || key.may_be(Kinds::BUILT) {
             self.store(wild, value);
             if index == GLOBALS && key.may_be(Kinds::NAMELIKE) {
                 for at in 0..self.out.globals().fields.len() {
@@ -328,13 +343,13 @@ impl Solver<'_> {
         }
         if key.may_be(!Kinds::STRING) {
             self.store(slot.unwrap_or(items), value);
-            self.mark(index, |table| &mut table.is_modified);
+
             self.note_gaps(index, value);
             if !is_inside {
                 self.mark(index, |table| &mut table.is_resized);
             }
         }
-        if key.may_be(!Kinds::LITERAL) {
+        if is_loose || key.may_be(!Kinds::LITERAL) {
             self.store(keys, key.without(Kinds::NIL));
         }
         if !is_inside && key.kinds != Kinds::NONE {
@@ -355,16 +370,19 @@ impl Solver<'_> {
             keys = self.join(keys, Value::numbers(Range::whole(1, most)));
         }
         let (items, wild) = (self.get(index, Value::NUMBER), self.load(wild));
-        let mut values = self.join(items, wild);
+        let (mut values, mut names) = (self.join(items, wild), Vec::new());
         for at in 0..self.out.tables[index as usize].fields.len() {
             let field = &mut self.out.tables[index as usize].fields[at];
             field.is_read = true;
             let FieldFacts { key, cell, is_written, .. } = *field;
             let value = self.load(cell);
             values = self.join(values, value);
-            if is_written {
-                keys = self.join(keys, Value::object(key));
-            }
+            names.extend(is_written.then_some(key));
+        }
+        if !names.is_empty() {
+            self.out.steps += names.len() as u64;
+            let objects = self.out.sets.collect(names);
+            keys = self.join(keys, Value { objects, ..Value::plain(Kinds::LITERAL) });
         }
         (keys, values.without(Kinds::NIL))
     }

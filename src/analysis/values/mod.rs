@@ -65,6 +65,8 @@ pub struct Values {
     pub compared: FxHashSet<(Set, Set)>,
     /// For each global, whether it is reached as a field of `_ENV`.
     exposed: Vec<bool>,
+    /// How many expressions were evaluated and tables looked into.
+    pub steps: u64,
 }
 
 /// A set of values that only grows.
@@ -258,6 +260,7 @@ impl<'a> Solver<'a> {
             keyed: FxHashSet::default(),
             compared: FxHashSet::default(),
             exposed: vec![false; vars],
+            steps: 0,
         };
         let mut solver = Self {
             tree,

@@ -153,15 +153,9 @@ pub(super) fn fingerprint(tree: &Tree, rewrite: &str, edits: &[Undo]) -> u64 {
             Undo::Expr(id, ..) => add(id.into(), &mut hasher),
             Undo::Stmt(id, ..) => add(id.into(), &mut hasher),
             Undo::Block(id, before) => {
-                let changed = |these: &[StmtId], those: &[StmtId]| {
-                    let head = these.iter().zip(those).take_while(|(a, b)| a == b).count();
-                    let tail =
-                        these[head..].iter().rev().zip(those[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-                    head..these.len() - tail
-                };
-                let (before, after) = (&tree[before], &tree[id]);
-                before[changed(before, after)].iter().for_each(|&stmt| tree.stmt_note(stmt).hash(&mut hasher));
-                after[changed(after, before)].iter().for_each(|&stmt| add(stmt.into(), &mut hasher));
+                let (before, after) = super::footprint::differing(&tree[before], &tree[id]);
+                before.iter().for_each(|&stmt| tree.stmt_note(stmt).hash(&mut hasher));
+                after.iter().for_each(|&stmt| add(stmt.into(), &mut hasher));
             }
             Undo::Func(id, _) => tree[tree[id].params].iter().for_each(|&param| tree[param].name.hash(&mut hasher)),
             Undo::Var(id, _) => (tree[id].name, tree[id].kind).hash(&mut hasher),

@@ -4,6 +4,7 @@
 //! and functions that it touched. A rewrite that asks about any of those is told nothing, and its edit is dropped.
 
 mod build;
+mod footprint;
 mod logic;
 mod matching;
 mod order;
@@ -13,12 +14,14 @@ mod stale;
 use std::cell::{Cell, OnceCell};
 use std::ops::Index;
 
+use self::footprint::Footprint;
 pub use self::matching::Matcher;
 use self::matching::Twins;
 use self::stale::Stale;
 use super::{Propose, Reach, Rewrite};
-use crate::analysis::{self, Facts, Interference};
+use crate::analysis::{self, Facts, Interest, Interference};
 use crate::size::Measure;
+use crate::syntax::printer::{Layout, Printer};
 use crate::syntax::*;
 
 /// Where a rewrite is tried.
@@ -45,6 +48,8 @@ pub struct Editor {
     /// The sites for each kind of [`Propose`].
     sites: [Vec<Site>; 5],
     measure: Measure,
+    printer: Printer,
+    layout: Layout,
     work: u64,
 }
 
@@ -53,6 +58,7 @@ pub struct Editor {
 pub struct Pending {
     mark: Mark,
     rewrite: &'static Rewrite,
+    footprint: Footprint,
 }
 
 impl Pending {
@@ -85,7 +91,8 @@ impl Editor {
         sites[2].extend(tree.vars().map(Site::Var));
         sites[3].extend(facts.shape.functions.iter().map(|&(func, _)| Site::Func(func)));
         let known = Known { stale: Stale::new(&tree), facts, interference: OnceCell::new(), twins: OnceCell::new() };
-        Self { tree, known, sites, measure, work: 0 }
+        let work = known.facts.work;
+        Self { tree, known, sites, measure, printer: Printer::reusing(), layout: Layout::default(), work }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -94,7 +101,24 @@ impl Editor {
 
     /// The tree, for changes of name and style, which no fact depends on.
     pub fn spelling(&mut self) -> &mut Tree {
+        self.printer.forget_from(0);
         &mut self.tree
+    }
+
+    /// The printed tree.
+    pub fn text(&mut self, layout: Layout) -> &[u8] {
+        if std::mem::replace(&mut self.layout, layout) != layout {
+            self.printer.forget_from(0);
+        }
+        let text = self.printer.print(&self.tree, layout);
+        debug_assert_eq!(text, Printer::default().print(&self.tree, layout), "an edit was outside its footprint");
+        self.work += 1200 + text.len() as u64 / 2;
+        text
+    }
+
+    fn forget_text(&mut self, footprint: &Footprint) {
+        footprint.around.iter().for_each(|&stmt| self.printer.forget(stmt));
+        self.printer.forget_from(if footprint.is_renaming { 0 } else { self.tree.stmt_count() });
     }
 
     /// About how many nanoseconds the attempts since the last call took, counted from what they did.
@@ -109,18 +133,16 @@ impl Editor {
     /// Analyses the tree again if it has changed. Every id may change.
     pub fn refresh(&mut self) {
         if !self.is_fresh() {
+            let work = self.work;
             *self = Self::new(&self.tree, self.measure);
+            self.work += work;
         }
     }
 
-    pub fn facts(&mut self) -> &Facts {
-        self.refresh();
-        &self.known.facts
-    }
-
-    pub fn interference(&mut self) -> (&Interference, &mut Tree) {
-        self.refresh();
-        (self.known.interference.get_or_init(|| Interference::of(&self.tree, &self.known.facts)), &mut self.tree)
+    /// The tree must be freshly analysed.
+    pub fn interference(&self) -> &Interference {
+        assert!(self.is_fresh());
+        self.known.interference.get_or_init(|| Interference::of(&self.tree, &self.known.facts))
     }
 
     pub fn sites(&self, rewrite: &Rewrite) -> &[Site] {
@@ -167,21 +189,16 @@ impl Editor {
         self.work += 12 + 14 * cx.steps.get();
         let (is_made, is_allowed) = (made.is_some() && !tree.edits_since(mark).is_empty(), stale.allows(rewrite));
         if is_made && !is_stale && is_allowed {
-            return (Attempt::Made(Pending { mark, rewrite }), variants);
+            let footprint = Footprint::of(tree, &self.known.facts.shape, tree.edits_since(mark));
+            self.work += 300;
+            self.forget_text(&footprint);
+            return (Attempt::Made(Pending { mark, rewrite, footprint }), variants);
         }
         if tree.mark() != mark {
             tree.roll_back(mark);
         }
-        (
-            if is_made && !is_allowed {
-                Attempt::Blocked
-            } else if is_stale {
-                Attempt::Stale
-            } else {
-                Attempt::Declined
-            },
-            variants,
-        )
+        let reason = if is_stale { Attempt::Stale } else { Attempt::Declined };
+        (if is_made && !is_allowed { Attempt::Blocked } else { reason }, variants)
     }
 
     /// A number that is the same whenever the same edit is offered again.
@@ -191,12 +208,29 @@ impl Editor {
 
     pub fn undo(&mut self, edit: Pending) {
         self.tree.roll_back(edit.mark);
+        self.forget_text(&edit.footprint);
     }
 
     /// Keeps an edit, unless the code that it moved is out of scope where it landed.
     pub fn keep(&mut self, edit: Pending) -> bool {
         let may_break_scopes = edit.rewrite.reach != Reach::InPlace || self.known.facts.shape.has_env;
-        if may_break_scopes && !analysis::is_well_formed(&self.tree) {
+        let Footprint { around, within, is_everywhere, .. } = &edit.footprint;
+        let interest = |stmt: StmtId| match around.binary_search(&stmt) {
+            _ if *is_everywhere || !self.known.facts.shape.has(stmt.into()) || within.binary_search(&stmt).is_ok() => {
+                Interest::Whole
+            }
+            Ok(_) => Interest::Part,
+            Err(_) => Interest::None,
+        };
+        let is_well_formed = !may_break_scopes || analysis::is_well_formed(&self.tree, &interest);
+        debug_assert_eq!(
+            is_well_formed,
+            analysis::is_well_formed(&self.tree, &|_| Interest::Whole),
+            "{}",
+            edit.rewrite.name
+        );
+        self.work += 3000;
+        if !is_well_formed {
             self.undo(edit);
             return false;
         }

@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::footprint::differing;
 use crate::analysis::{Facts, Object, Places};
 use crate::rewrite::{Reach, Rewrite};
 use crate::syntax::*;
@@ -88,12 +89,9 @@ impl Stale {
                     new.push(id.into());
                 }
                 Undo::Block(id, before) => {
-                    let (before, after) = (&tree[before], &tree[id]);
-                    let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();
-                    let (before, after) = (&before[head..], &after[head..]);
-                    let tail = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
-                    old.extend(before[..before.len() - tail].iter().map(|&stmt| Node::from(stmt)));
-                    new.extend(after[..after.len() - tail].iter().map(|&stmt| Node::from(stmt)));
+                    let (before, after) = differing(&tree[before], &tree[id]);
+                    old.extend(before.iter().map(|&stmt| Node::from(stmt)));
+                    new.extend(after.iter().map(|&stmt| Node::from(stmt)));
                 }
                 Undo::Func(id, before) => {
                     self.touch_func(id);

@@ -3,6 +3,7 @@
 //! Only forms that the console is known to take are written. This file joins tokens; `stmt` and `expr` choose them.
 
 mod expr;
+mod reuse;
 mod stmt;
 pub mod style;
 
@@ -42,10 +43,11 @@ pub struct Printer {
     numbers: FxHashMap<Fixed, Vec<Vec<u8>>>,
     /// For each string, once asked, whether it can be written as a name.
     is_name: Vec<Option<bool>>,
+    store: Option<reuse::Store>,
 }
 
 impl Printer {
-    /// The text of `tree`. A printer serves one tree and the trees edited from it that share its strings.
+    /// The text of `tree`.
     pub fn print(&mut self, tree: &Tree, layout: Layout) -> &[u8] {
         self.run(tree, layout, None)
     }
@@ -57,8 +59,11 @@ impl Printer {
     }
 
     fn run(&mut self, tree: &Tree, layout: Layout, origins: Option<&mut Vec<Origin>>) -> &[u8] {
+        self.trim_store();
         self.text.clone_from(&tree.header);
-        self.is_name.clear();
+        if self.store.is_none() {
+            self.is_name.clear();
+        }
         let mut writer = Writer {
             tree,
             has_env: tree.interned(ENV).is_some(),

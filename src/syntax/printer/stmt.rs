@@ -20,14 +20,20 @@ impl Writer<'_> {
         let stmts = &self.tree[block];
         for (at, &stmt) in stmts.iter().enumerate() {
             let is_last = at + 1 == stmts.len();
-            self.within(self.tree.stmt_note(stmt).span, |this| {
-                if !is_last && matches!(this.tree[stmt], Stmt::Return(_)) {
-                    this.word("do");
-                    this.stmt(stmt, Tail::Free);
-                    this.closer("end");
-                } else {
-                    this.stmt(stmt, if is_last { tail } else { Tail::Free });
-                }
+            if self.pending == Pending::Nothing && self.could_be_called() && self.opens_with_bracket(stmt) {
+                self.word(";");
+            }
+            let tail = if is_last { tail } else { Tail::Free };
+            self.reuse(stmt, tail, is_last, |this| {
+                this.within(this.tree.stmt_note(stmt).span, |this| {
+                    if !is_last && matches!(this.tree[stmt], Stmt::Return(_)) {
+                        this.word("do");
+                        this.stmt(stmt, tail);
+                        this.closer("end");
+                    } else {
+                        this.stmt(stmt, tail);
+                    }
+                });
             });
         }
     }
@@ -41,9 +47,6 @@ impl Writer<'_> {
     fn stmt(&mut self, id: StmtId, tail: Tail) {
         let tree = self.tree;
         let may_end_line = !self.one_line || tail == Tail::EndsLine;
-        if self.opens_with_bracket(id) && self.pending == Pending::Nothing && self.could_be_called() {
-            self.word(";");
-        }
         match tree[id] {
             Stmt::Local(vars, values) => {
                 self.word("local");
