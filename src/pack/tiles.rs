@@ -3,7 +3,10 @@
 use std::hash::Hash;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// A tile is compared with at most this many of the latest looks, which keeps merging linear in the tiles.
+const MAX_COMPARED: usize = 4096;
 
 /// A way to lay a tile down. The flips come first, so a transposed tile is flipped along the screen's axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -45,30 +48,32 @@ pub struct TileSet<T> {
     turns: u8,
     /// Each way that a stored tile can look.
     looks: IndexMap<Vec<T>, (usize, Turn), FxBuildHasher>,
+    /// The tiles that have been found to be near a look.
+    merged: FxHashMap<Vec<T>, (usize, Turn)>,
 }
 
 impl<T: Copy + Eq + Hash> TileSet<T> {
     /// An empty set, in which tiles that differ by one of the first `turns` turns are the same.
     pub fn new(side: usize, turns: u8) -> Self {
-        Self { side, tiles: Vec::new(), turns, looks: IndexMap::default() }
+        Self { side, tiles: Vec::new(), turns, looks: IndexMap::default(), merged: FxHashMap::default() }
     }
 
-    /// The stored tile that looks like this one, and the turn that makes it so.
-    pub fn find(&self, tile: &[T]) -> Option<(usize, Turn)> {
-        self.looks.get(tile).copied()
-    }
-
-    /// Like [`Self::find`], but failing that, the nearest look that differs in at most `tolerance` pixels.
-    pub fn find_near(&self, tile: &[T], tolerance: usize) -> Option<(usize, Turn)> {
+    /// The stored tile and the turn that look most like this one, if they differ in at most `tolerance` pixels.
+    pub fn find_near(&mut self, tile: &[T], tolerance: usize) -> Option<(usize, Turn)> {
+        if let known @ Some(_) = self.looks.get(tile).or_else(|| self.merged.get(tile)) {
+            return known.copied();
+        }
         let differences = |look: &[T]| look.iter().zip(tile).filter(|(a, b)| a != b).take(tolerance + 1).count();
-        let looks = self.looks.iter().take_while(|_| tolerance > 0).map(|(look, &piece)| (differences(look), piece));
-        let near = looks.filter(|&(differences, _)| differences <= tolerance);
-        self.find(tile).or_else(|| near.min_by_key(|&(differences, _)| differences).map(|(_, piece)| piece))
+        let looks = self.looks.iter().rev().take(if tolerance > 0 { MAX_COMPARED } else { 0 });
+        let near = looks.map(|(look, &piece)| (differences(look), piece)).filter(|near| near.0 <= tolerance);
+        let (_, piece) = near.min_by_key(|near| near.0)?;
+        self.merged.insert(tile.to_vec(), piece);
+        Some(piece)
     }
 
-    /// Like [`Self::find`], but a tile that is new is stored.
+    /// The stored tile that looks like this one, and the turn that makes it so. A tile that is new is stored.
     pub fn add(&mut self, tile: Vec<T>) -> (usize, Turn) {
-        self.find(&tile).unwrap_or_else(|| {
+        self.looks.get(&tile).copied().unwrap_or_else(|| {
             let index = self.tiles.len();
             for turn in (0..self.turns).map(Turn) {
                 self.looks.entry(turn.apply(&tile, self.side)).or_insert((index, turn));

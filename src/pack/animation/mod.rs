@@ -73,7 +73,7 @@ pub enum Error {
     Empty,
     #[error("the frames use all 16 colours and transparency, which needs a colour of its own")]
     NoSpareColour,
-    #[error("the tiles do not fit in the console's upper memory; try --lossy, or fewer frames")]
+    #[error("the tiles do not fit in the console's upper memory; try a larger --lossy, or fewer frames")]
     TooManyTiles,
 }
 
