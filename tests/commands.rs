@@ -1,5 +1,7 @@
 //! `size`, `build` and `pack` as a user runs them.
 
+mod running;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;

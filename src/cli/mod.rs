@@ -89,11 +89,13 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
+    // macOS opens a window only from the main thread.
+    let stays_here = cfg!(target_os = "macos") && matches!(command, Command::Play(_));
     let outcome = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_SIZE)
         .build()
         .map_err(|error| Failure::new(format!("cannot start threads: {error}")))
-        .and_then(|pool| pool.install(|| command.run()));
+        .and_then(|pool| if stays_here { command.run() } else { pool.install(|| command.run()) });
     match outcome {
         Ok(status) => ExitCode::from(status as u8),
         Err(failure) => {

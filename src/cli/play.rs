@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
 
 use kilocart::console::{Input, Player, SIDE, film};
 use kilocart::palette::COLOURS;
@@ -92,6 +93,8 @@ struct Screen {
     window: Window,
     scale: usize,
     typed: Receiver<u32>,
+    /// When the last frame was meant to be shown.
+    due: Instant,
 }
 
 impl Screen {
@@ -102,7 +105,9 @@ impl Screen {
         })?;
         let (sender, typed) = mpsc::channel();
         window.set_input_callback(Box::new(Typing(sender)));
-        Ok(Self { window, scale, typed })
+        // The window's own pacing lets small delays add up.
+        window.set_target_fps(0);
+        Ok(Self { window, scale, typed, due: Instant::now() })
     }
 
     fn wants_to_close(&self) -> bool {
@@ -134,12 +139,15 @@ impl Screen {
         }
     }
 
-    /// Shows the cart's picture, and waits for the rest of the frame.
+    /// Waits for the rest of the frame, and shows the cart's picture.
     fn show(&mut self, player: &Player) -> Result<(), Failure> {
         let packed = COLOURS.map(|[red, green, blue]| u32::from_be_bytes([0, red, green, blue]));
         let pixels = film::enlarged(&player.machine.picture()[..], SIDE, self.scale);
         let pixels: Vec<u32> = pixels.into_iter().map(|colour| packed[usize::from(colour)]).collect();
-        self.window.set_target_fps(player.machine.rate() as usize);
+        // A late frame is made up for by the next, but a long stall is not.
+        let (period, now) = (Duration::from_secs(1) / player.machine.rate(), Instant::now());
+        self.due = if now > self.due + 4 * period { now } else { self.due + period };
+        std::thread::sleep(self.due.saturating_duration_since(now));
         let side = SIDE * self.scale;
         self.window
             .update_with_buffer(&pixels, side, side)

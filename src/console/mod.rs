@@ -21,6 +21,6 @@ pub use coverage::{Coverage, Profile, Trail};
 pub use hardware::controls::{Asked, Input};
 pub use hardware::display::{Picture, SIDE};
 pub use limits::{LimitError, check_limits};
-pub use machine::{CYCLES_PER_SECOND, Fault, Machine, Output, Pace, Readings, Sensed, Stop};
+pub use machine::{CYCLES_PER_SECOND, Change, Fault, Machine, Output, Pace, Readings, Sensed, Stop};
 pub use player::Player;
 pub use program::Program;

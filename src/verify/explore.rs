@@ -249,7 +249,7 @@ impl<'a> Explorer<'a> {
         while self.has_budget() {
             let may_boot = self.asked.random || self.interactive && self.boots < 4;
             let boots_are_cheap = self.boots * (self.start_up + 200_000) < self.fuel_used() / 10
-                && (self.boots * self.boots * 60) < self.ends.len() as u64;
+                && (self.boots * self.boots * 10) < self.ends.len() as u64;
             let resumed = if may_boot && boots_are_cheap { None } else { self.choose() };
             dead_ends = if resumed.is_some() { 0 } else { dead_ends + 1 };
             if resumed.is_some() {
@@ -300,7 +300,13 @@ impl<'a> Explorer<'a> {
             let new_habit = || Hands::new(&mut self.random, last.unwrap_or_default(), self.asked, &self.skill);
             let mut hands = habit.take().unwrap_or_else(new_habit);
             let menu: Vec<u8> = state.iter().flat_map(|state| state.menu_items()).collect();
-            let length = (4 + below(&mut self.random, 20) as u64).min(self.allowance.1 - self.frames);
+            // A very short stretch can stop on a state that the next press would undo.
+            let length = if self.random.random_ratio(1, 4) {
+                1 + below(&mut self.random, 3)
+            } else {
+                4 + below(&mut self.random, 24)
+            };
+            let length = (length as u64).min(self.allowance.1 - self.frames);
             let inputs: Vec<Input> = (0..length).map(|_| hands.next(&mut self.random, &menu)).collect();
             from = self.play(start, state, &inputs);
             if matches!(start, Start::After(parent) if self.ends[parent].only_sequel.is_some()) {

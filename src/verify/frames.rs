@@ -5,10 +5,13 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use serde::Serialize;
 
-use crate::console::{CYCLES_PER_SECOND, Fault, Input, Machine, Output, Pace, Program, Readings, Sensed, Stop, Trail};
+use crate::console::{
+    CYCLES_PER_SECOND, Change, Fault, Input, Machine, Output, Pace, Program, Readings, Sensed, Stop, Trail,
+};
 
-/// How long sound is followed after a cart has ended, in seconds.
+/// How long sound is followed after a cart has ended, in seconds, and the fuel that this takes.
 const AFTERGLOW: u32 = 30;
+const AFTERGLOW_FUEL: u64 = 100_000;
 
 /// The fuel that a candidate has for a frame beyond four times the source's, before it counts as stuck.
 const GRACE: u64 = 20 * CYCLES_PER_SECOND;
@@ -31,8 +34,35 @@ pub struct Frame {
 enum Failure {
     /// With what it had put out by then.
     Crashed(Vec<Output>),
-    /// With where it was, and how many changes it had made.
-    Stuck(Fault, u32),
+    Stuck(Stuck),
+}
+
+/// The source has gone on for long without a flip, and with too few changes to fill a frame.
+#[derive(Clone, Debug)]
+struct Stuck {
+    place: Fault,
+    outputs: Vec<Output>,
+    changes: usize,
+    digest: u64,
+    /// The fuel that it has used since its last change.
+    idle: u64,
+}
+
+impl Stuck {
+    /// Judges a candidate that has not ended up in the very same state.
+    fn judge(&self, moment: &Moment, changes: &[Change]) -> Verdict {
+        let last_shared = self.changes.checked_sub(1).map(|last| changes.get(last).copied().unwrap_or_default());
+        if last_shared.is_some_and(|last| last.digest != self.digest) || !moment.outputs.starts_with(&self.outputs) {
+            return Verdict::Different;
+        }
+        match (last_shared, changes.get(self.changes)) {
+            // A cart that fills the screen at random changes it more and more rarely, and the candidate had more time.
+            (Some(last), Some(next)) if next.fuel - last.fuel > self.idle / 3 => Verdict::Same,
+            (_, None) if moment.stop == Stop::OutOfFuel => Verdict::Different,
+            // The source may only be slower.
+            _ => Verdict::Unsure(self.place.clone()),
+        }
+    }
 }
 
 /// All that there is to compare about a frame.
@@ -129,7 +159,9 @@ impl Findings {
             Stop::OutOfFuel => {
                 let place = machine.fault_here("the source stops responding, and the other cart goes on");
                 self.stuck.get_or_insert_with(|| place.clone());
-                Some(Box::new(Failure::Stuck(place, moment.sensed.drawing.1)))
+                let (changes, digest) = (machine.changes().len(), moment.sensed.drawing);
+                let idle = machine.changes().last().map_or(0, |last| machine.fuel_used() - last.fuel);
+                Some(Box::new(Failure::Stuck(Stuck { place, outputs: moment.outputs.clone(), changes, digest, idle })))
             }
         }
     }
@@ -162,21 +194,16 @@ impl Frame {
     }
 
     pub fn imitate(&self, candidate: &mut Machine) -> Moment {
-        let unpacking = if candidate.frames() == 0 { 4 * CYCLES_PER_SECOND } else { 0 };
-        let fuel = if self.failure.is_some() { 2 * self.fuel + unpacking + 100_000 } else { 4 * self.fuel + GRACE };
+        let unpacking = if candidate.frames() == 0 { 3 * CYCLES_PER_SECOND } else { 0 };
+        let fuel = if self.failure.is_some() { 3 * self.fuel + unpacking + 100_000 } else { 4 * self.fuel + GRACE };
         Moment::after(candidate.step(self.input, self.pace, fuel), candidate, self.afterglow.is_some())
     }
 
-    fn judge(&self, moment: &Moment) -> Verdict {
+    fn judge(&self, moment: &Moment, candidate: &Machine) -> Verdict {
         match self.failure.as_deref() {
             Some(Failure::Crashed(outputs)) if moment.outputs.starts_with(outputs) => Verdict::Same,
             _ if moment.digest() == self.digest && moment.afterglow == self.afterglow => Verdict::Same,
-            // The source may only be slower.
-            Some(Failure::Stuck(place, changes))
-                if moment.stop != Stop::OutOfFuel || moment.sensed.drawing.1 > *changes =>
-            {
-                Verdict::Unsure(place.clone())
-            }
+            Some(Failure::Stuck(stuck)) => stuck.judge(moment, candidate.changes()),
             _ => Verdict::Different,
         }
     }
@@ -225,7 +252,7 @@ pub fn record(
             continue;
         }
         let moment = Moment::after(stop, &mut machine, false);
-        findings.fuel += machine.fuel_used() - before;
+        findings.fuel += machine.fuel_used() - before + if moment.afterglow > Some(0) { AFTERGLOW_FUEL } else { 0 };
         findings.drawing += used * machine.drawing_cycles() / machine.cycles().max(1);
         let failure = findings.note(&moment, &machine);
         if !is_first && moment.stop == Stop::Frame {
@@ -253,7 +280,7 @@ pub fn listen_on(last: &mut Frame, source: &Machine) {
 pub fn replay(candidate: &mut Machine, frames: &[Frame], worst: &mut Option<Overrun>) -> (usize, Verdict) {
     for (index, frame) in frames.iter().enumerate() {
         let number = candidate.frames();
-        let verdict = frame.judge(&frame.imitate(candidate));
+        let verdict = frame.judge(&frame.imitate(candidate), candidate);
         if !matches!(verdict, Verdict::Same) {
             return (index + 1, verdict);
         }

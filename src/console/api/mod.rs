@@ -9,9 +9,12 @@ mod tables;
 use super::hardware::memory::{Memory, at};
 use super::lua::code::Want;
 use super::lua::value::Value;
-use super::machine::{Fallible, Machine};
+use super::machine::{Fallible, Machine, fail};
 use crate::builtins::Builtin;
 use crate::fixed::Fixed;
+
+/// A builtin can be its own metamethod, and such calls nest on our stack.
+const MOST_HAND_OVERS: u8 = 16;
 
 /// What a builtin gives back.
 #[derive(Clone, Copy)]
@@ -155,7 +158,13 @@ impl Machine {
 
     /// Lets another function answer a call.
     fn hand_over(&mut self, call: &Call, function: Value, args: &[Value]) -> Fallible<Reply> {
-        self.call(function, args, call.want).map(|()| Reply::Delivered)
+        if self.handed_over >= MOST_HAND_OVERS {
+            return fail("metamethods call one another without end");
+        }
+        self.handed_over += 1;
+        let outcome = self.call(function, args, call.want);
+        self.handed_over -= 1;
+        outcome.map(|()| Reply::Delivered)
     }
 
     #[inline]

@@ -139,5 +139,6 @@ impl Machine {
         if let Progress::Waiting(frames) = progress {
             self.suspend_print(*print, text, frames);
         }
+        self.watch();
     }
 }

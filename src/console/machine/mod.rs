@@ -15,8 +15,8 @@ use serde::Serialize;
 use self::calls::Resume;
 use self::main_loop::Phase;
 pub(super) use self::main_loop::WaitingPrint;
-pub use self::observe::Sensed;
 use self::observe::Watcher;
+pub use self::observe::{Change, Sensed};
 use super::coverage::Trail;
 use super::hardware::controls::{Controls, Input};
 use super::hardware::memory::Memory;
@@ -171,6 +171,7 @@ pub struct Machine {
     trail: Trail,
     /// A buffer for arguments.
     scratch: Vec<Value>,
+    pub(super) handed_over: u8,
     mid_frame: bool,
     /// The main loop leaves out `_draw`, as the console does when it is short of time.
     pub skips_draw: bool,
@@ -205,6 +206,7 @@ impl Machine {
             watcher: Watcher::default(),
             trail: Trail::default(),
             scratch: Vec::new(),
+            handed_over: 0,
             mid_frame: false,
             skips_draw: false,
             pause: None,
@@ -292,7 +294,7 @@ impl Machine {
             Output::Request(_, parts) => parts.iter().map(Vec::len).sum(),
         };
         self.memory.overhead += 200 + 8 * bytes as u64;
-        self.watcher.note_change(0);
+        self.watcher.note_change(0, self.fuel_used());
         self.outputs.push(output);
     }
 
@@ -314,7 +316,7 @@ impl Machine {
 
     /// All the fuel that this machine has used.
     pub fn fuel_used(&self) -> u64 {
-        self.fuel_used
+        self.fuel_used + (self.fuel_counted - self.fuel) as u64
     }
 
     /// The estimate of the console's cycles in the current frame, or between frames in the last one.

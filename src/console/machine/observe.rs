@@ -14,15 +14,15 @@ use crate::fixed::Fixed;
 use crate::syntax::Span;
 
 /// At [`Pace::Changes`], a frame ends after this many changes, or this many readings with no change between them.
-const CHANGES_PER_FRAME: u32 = 512;
+const CHANGES_PER_FRAME: usize = 512;
 const READINGS_PER_FRAME: u32 = 256;
 
 /// Hashes of each thing that a player can tell about one frame. Equal hashes mean an equal experience.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sensed {
     pub picture: u64,
-    /// At [`Pace::Changes`], the changes to the screen in their order, and how many there were.
-    pub drawing: (u64, u32),
+    /// At [`Pace::Changes`], the changes to the screen in their order.
+    pub drawing: u64,
     pub sound: u64,
     /// `cartdata`.
     pub saved: u64,
@@ -31,14 +31,22 @@ pub struct Sensed {
     pub rate: u32,
 }
 
+/// A change to the screen, or an output, at [`Pace::Changes`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    /// A hash of the frame's changes up to this one.
+    pub digest: u64,
+    /// The machine's [`Machine::fuel_used`] at the time.
+    pub fuel: u64,
+}
+
 /// Looks at the screen after each builtin, for the two jobs that need it.
 #[derive(Clone, Debug, Default)]
 pub(in crate::console) struct Watcher {
     /// The screen as it was at the last look, at [`Pace::Changes`].
     shadow: Vec<u8>,
     palette: [u8; 16],
-    drawing: u64,
-    changes: u32,
+    changes: Vec<Change>,
     readings: u32,
     /// A pixel of the picture, its colour in memory, and the code that last changed that.
     pixel: Option<((usize, usize), u8, Option<Span>)>,
@@ -57,7 +65,8 @@ impl Watcher {
             self.shadow.extend_from_slice(&memory.bytes[at::SCREEN..][..IMAGE_BYTES]);
             (self.palette, memory.touched_rows) = (memory.array(at::DISPLAY_PALETTE), 0);
         }
-        (self.drawing, self.changes, self.readings) = (0, 0, 0);
+        self.changes.clear();
+        self.readings = 0;
         self.on = pace == Pace::Changes || self.pixel.is_some();
     }
 
@@ -67,15 +76,16 @@ impl Watcher {
         self.readings = self.readings.wrapping_add(1);
     }
 
-    pub(super) fn note_change(&mut self, digest: u64) {
+    pub(super) fn note_change(&mut self, digest: u64, fuel: u64) {
         if !self.shadow.is_empty() {
-            self.drawing = FxBuildHasher.hash_one((self.drawing, digest));
-            (self.changes, self.readings) = (self.changes + 1, 0);
+            let before = self.changes.last().map(|change| change.digest);
+            self.changes.push(Change { digest: FxBuildHasher.hash_one((before, digest)), fuel });
+            self.readings = 0;
         }
     }
 
     /// Says whether the frame is full.
-    fn look_for_changes(&mut self, memory: &mut Memory) -> bool {
+    fn look_for_changes(&mut self, memory: &mut Memory, fuel: u64) -> bool {
         let (mut rows, mut change) = (std::mem::take(&mut memory.touched_rows), None);
         while rows != 0 {
             let start = rows.trailing_zeros() as usize * ROW_BYTES;
@@ -88,12 +98,12 @@ impl Watcher {
             rows &= rows - 1;
         }
         if let Some(change) = change {
-            self.note_change(change.finish());
+            self.note_change(change.finish(), fuel);
         }
         let palette = memory.array(at::DISPLAY_PALETTE);
         self.readings += u32::from(std::mem::replace(&mut self.palette, palette) != palette);
         memory.overhead += 6;
-        self.changes >= CHANGES_PER_FRAME || self.readings >= READINGS_PER_FRAME
+        self.changes.len() >= CHANGES_PER_FRAME || self.readings >= READINGS_PER_FRAME
     }
 }
 
@@ -105,7 +115,8 @@ impl Machine {
             let drawn_by = self.places().next();
             self.watcher.pixel = Some((place, self.colour_behind(place), drawn_by));
         }
-        if !self.watcher.shadow.is_empty() && self.watcher.look_for_changes(&mut self.memory) {
+        let fuel = self.fuel_used();
+        if !self.watcher.shadow.is_empty() && self.watcher.look_for_changes(&mut self.memory, fuel) {
             self.pause.get_or_insert(Stop::Frame);
         }
     }
@@ -126,6 +137,11 @@ impl Machine {
         self.watcher.pixel?.2
     }
 
+    /// The changes of the current or last frame.
+    pub fn changes(&self) -> &[Change] {
+        &self.watcher.changes
+    }
+
     pub fn picture(&self) -> Picture {
         display::picture(&self.memory)
     }
@@ -139,7 +155,7 @@ impl Machine {
         let saved = self.saves.open.as_ref().map(|name| (name, self.memory.array::<256>(at::SAVED)));
         Sensed {
             picture: display::digest(&self.memory),
-            drawing: (self.watcher.drawing, self.watcher.changes),
+            drawing: self.changes().last().map_or(0, |change| change.digest),
             sound: self.tally.heard,
             saved: FxBuildHasher.hash_one((saved, &self.saves.closed)),
             menu: FxBuildHasher.hash_one(self.lua.menu.each_ref().map(|item| &item.0)),
