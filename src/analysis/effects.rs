@@ -189,7 +189,8 @@ pub(super) struct Summaries {
     functions: Vec<Effects>,
     /// The bytes from 0x5f00 to 0x5f7f that the cart may poke, a bit each.
     registers: u128,
-    reads_cursor: bool,
+    reads_registers: bool,
+    writes_upper_memory: bool,
     /// For each variable, the function outside whose calls it holds nothing of use.
     owners: Vec<Option<FuncId>>,
 }
@@ -205,28 +206,32 @@ impl Summaries {
             })
         };
         let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
-        let mut summaries = Self { functions, registers: 0, reads_cursor: false, owners };
+        let mut summaries =
+            Self { functions, registers: 0, reads_registers: false, writes_upper_memory: false, owners };
         for &(node, builtin) in &facts.calls.builtin_calls {
             // Only the decoders of data have pokes with no place in the source, and they leave the registers alone.
             if matches!(node, Node::Expr(call) if tree.expr_note(call).span.is_empty()) {
+                // They may keep a copy of the data at the top of memory, for `reload`.
+                summaries.writes_upper_memory |= builtin == Builtin::Memcpy;
                 continue;
             }
             let call = Arguments::of(tree, facts, node);
-            summaries.reads_cursor |=
-                call.read(builtin).is_some_and(|(first, last)| region(first, last).meets(State::CURSOR));
+            summaries.reads_registers |=
+                call.read(builtin).is_some_and(|(first, last)| region(first, last).meets(State::CURSOR | State::LINE));
             let pokes_by_text = builtin == Builtin::Print && !facts.values.prints_without_poking(tree, call.get(0));
             let (first, last) = match call.written(builtin) {
                 Some(addresses) => addresses,
                 None if pokes_by_text => (0, 0xffff),
                 None => continue,
             };
+            summaries.writes_upper_memory |= first < 0 || last >= 0x8000;
             for register in (0..128).filter(|register| (first..=last).contains(&(0x5f00 + register)) || last >= 0x15f00)
             {
                 summaries.registers |= 1 << register;
             }
         }
-        summaries.reads_cursor |= facts.shape.nodes.iter().any(|&node| {
-            matches!(node, Node::Expr(expr) if !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR))
+        summaries.reads_registers |= facts.shape.nodes.iter().any(|&node| {
+            matches!(node, Node::Expr(expr) if !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR | State::LINE))
         });
         let mut grew = true;
         while std::mem::take(&mut grew) {
@@ -295,9 +300,14 @@ impl Facts {
         self.summaries.owners[var.index()]
     }
 
-    /// Whether the cart may read the text cursor from memory.
-    pub fn reads_cursor(&self) -> bool {
-        self.summaries.reads_cursor
+    /// Whether the cart may poke from 0x8000 up.
+    pub fn writes_upper_memory(&self) -> bool {
+        self.summaries.writes_upper_memory
+    }
+
+    /// Whether the cart may read the pen, the text cursor or the end of the last line from memory.
+    pub fn reads_registers(&self) -> bool {
+        self.summaries.reads_registers
     }
 
     /// Whether the cart may poke any of these addresses, which are from 0x5f00 to 0x5f7f.

@@ -47,6 +47,9 @@ fn logical(cx: &mut Cx, at: ExprId, op: BinOp, left: ExprId, right: ExprId) -> O
                 return cx.call_builtin(Builtin::Tonum, &[test]);
             }
             require(cx.value(right).truth() == Some(true))?;
+            if cx.either() {
+                return shared_term(cx, test, a, right);
+            }
             let inward = cx.either();
             let negated = cx.negation(test, inward);
             let chosen = cx.binary(BinOp::And, negated, right);
@@ -56,6 +59,21 @@ fn logical(cx: &mut Cx, at: ExprId, op: BinOp, left: ExprId, right: ExprId) -> O
         _ if cx.same(left, right) && cx.is_pure(left) && !cx.effects(left).allocates && cx.is_replaceable(at) => Some(left),
         _ => None,
     }
+}
+
+/// `c and x+a or x+b` as `x+(c and a or b)`.
+fn shared_term(cx: &mut Cx, test: ExprId, a: ExprId, b: ExprId) -> Option<ExprId> {
+    use super::sums::{Term, sum, terms};
+    let parts = |expr| terms(cx, expr).or_else(|| cx.is_number(expr).then(|| vec![Term { expr, is_negative: false }]));
+    let (mut these, mut those) = (parts(a)?, parts(b)?);
+    let twin = |this: &Term| those.iter().position(|that| !this.is_negative && !that.is_negative && cx.same(this.expr, that.expr));
+    let (here, there) = these.iter().enumerate().find_map(|(here, this)| Some((here, twin(this)?)))?;
+    require([test, a, b].into_iter().all(|part| cx.is_pure(part)) && these.iter().chain(&those).all(|term| cx.is_number(term.expr)))?;
+    let (shared, _) = (these.remove(here), those.remove(there));
+    let [a, b] = [these, those].map(|rest| if rest.is_empty() { cx.int(0) } else { sum(cx, &rest) });
+    let chosen = cx.binary(BinOp::And, test, a);
+    let choice = cx.binary(BinOp::Or, chosen, b);
+    Some(cx.binary(BinOp::Add, shared.expr, choice))
 }
 
 fn against_constant(cx: &mut Cx, at: ExprId, op: BinOp, subject: ExprId, constant: ExprId) -> Option<ExprId> {

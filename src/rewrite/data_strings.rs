@@ -88,21 +88,37 @@ fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
         _ => return None,
     };
     let table = cx.definition(stmt)?.1;
-    let bytes = bytes(cx, &items(cx, table)?)?;
+    let rows = items(cx, table)?;
+    // A list of rows of one length is stored row after row.
+    let nested = rows.iter().map(|&row| items(cx, row)).collect::<Option<Vec<_>>>().filter(|rows| rows.iter().all(|row| row.len() == rows[0].len()));
+    let width = nested.as_ref().and_then(|rows| rows.first()).map(|row| row.len() as i32);
+    let bytes = bytes(cx, &nested.map_or_else(|| rows.clone(), |rows| rows.concat()))?;
+    // Past either end a list gives nil, but `ord` floors, and may count back from the end.
+    let item = |list: ExprId, length: i32, may_fail: bool| {
+        let access = cx.parent_expr(list)?;
+        let Expr::Index(object, key) = cx[access] else { return None };
+        let is_inside = cx.is_whole(key) && cx.value(key).range.is_within(1, length + 1);
+        require(object == list && !cx.is_target(access) && !cx.own_effects(access).fails_visibly && (is_inside || may_fail))?;
+        Some((access, key))
+    };
     let mut reads = Vec::new();
     for &read in &usage.reads {
-        let access = cx.parent_expr(read)?;
-        match cx[access] {
-            Expr::Unary(UnOp::Len, _) => {}
-            Expr::Index(object, key) if object == read && !cx.is_target(access) && !cx.own_effects(access).fails_visibly => {
-                // Past either end, both give nil; but `ord` floors, and counts back from the end for less than 1.
-                require(cx.is_whole(key) && cx.value(key).range.is_within(1, bytes.len() as i32 + 1))?;
-                reads.push((access, read, key));
+        match width {
+            None if matches!(cx[cx.parent_expr(read)?], Expr::Unary(UnOp::Len, _)) => {}
+            None => reads.push((read, None, item(read, bytes.len() as i32, false)?)),
+            // A row that is not there is an error.
+            Some(width) => {
+                let (row, key) = item(read, 0, true)?;
+                reads.push((read, Some((key, width)), item(row, width, false)?));
             }
-            _ => return None,
         }
     }
-    for (access, read, key) in reads {
+    for (read, row, (access, mut key)) in reads {
+        if let Some((row, width)) = row {
+            let start = cx.by(row, BinOp::Mul, width);
+            let end = cx.binary(BinOp::Add, start, key);
+            key = cx.by(end, BinOp::Sub, width);
+        }
         let call = cx.call_builtin(Builtin::Ord, &[read, key])?;
         cx.replace_by(access, call)?;
     }
@@ -111,7 +127,7 @@ fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
 }
 
 fn arguments(cx: &mut Cx) -> Option<()> {
-    require(cx.measure == Measure::Tokens || cx.tree.expr_count() < 20)?;
+    require(cx.measure == Measure::Tokens)?;
     let mut lists = Vec::new();
     for &node in &cx.facts().shape.nodes {
         let (stmt, list) = match node {
@@ -181,7 +197,7 @@ fn is_converted(cx: &Cx, expr: ExprId) -> bool {
 fn numeral(cx: &mut Cx, at: ExprId) -> Option<()> {
     let Expr::Call(_, args, _) = cx[at] else { return None };
     let &[arg] = &cx[args] else { return None };
-    let text = number_text(cx.numeral(arg)?).filter(|_| cx.measure == Measure::Tokens || cx.tree.expr_count() < 20 || cx.measure == Measure::Compressed)?;
+    let text = number_text(cx.numeral(arg)?).filter(|_| matches!(cx.measure, Measure::Tokens | Measure::Compressed))?;
     require(is_converted(cx, arg))?;
     let text = cx.string(&text);
     cx.replace_by(arg, text)
@@ -195,6 +211,11 @@ mod tests {
     #[test]
     fn words_and_fractions_are_split() {
         applies(&TABLE, "?rnd{'ab',1.5}", "?rnd(split'ab,1.5')");
+    }
+
+    #[test]
+    fn rows_are_laid_end_to_end() {
+        applies(&LOOKUP, "q={{97,98},{99,100}} for i=1,2 do ?q[i][1]\nend", "q='abcd' for i=1,2 do ?ord(q,i*2+1-2)\nend");
     }
 
     #[test]

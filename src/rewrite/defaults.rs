@@ -22,15 +22,6 @@ pub(super) static PEN: Rewrite = Rewrite {
     propose: Propose::Stmt(pen),
 };
 
-pub(super) static LINE: Rewrite = Rewrite {
-    name: "continue-line",
-    summary: "A line that starts where the last one ended gives only its end.",
-    example: ("line(1,2,3,4)line(3,4,5,6)", "line(1,2,3,4)line(5,6)"),
-    role: Role::Shrinks,
-    reach: Reach::InPlace,
-    propose: Propose::Stmt(line),
-};
-
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (builtin, mut args) = cx.builtin_call(at)?;
     let (params, before) = (builtin.info().params, args.len());
@@ -124,16 +115,6 @@ fn pen(cx: &mut Cx, at: StmtId) -> Option<()> {
         require(keeps_colour(cx, around, wanted) && cx.tree.declared(stmt.into()).iter().all(|&var| !cx.mentions(wanted, var)))?;
         between.add(&cx.effects(around));
     }
-}
-
-fn line(cx: &mut Cx, at: StmtId) -> Option<()> {
-    let (first, second) = (cx.call_of(cx.stmt_call(at)?, Builtin::Line)?, cx.stmt_call(cx.next(at)?)?);
-    let args = cx.call_of(second, Builtin::Line).filter(|args| matches!(args.len(), 4 | 5))?;
-    // A line of two points may only have stored its point, but that is then its end too.
-    let end = first.get(if first.len() < 4 { 0..2 } else { 2..4 })?;
-    require(end.iter().zip(&args).all(|(&a, &b)| cx.same(a, b) && cx.is_number(a)) && first.iter().chain(&args).all(|&arg| cx.is_pure(arg)))?;
-    require(cx.effects_of_all(end).can_follow(&cx.effects(at)))?;
-    cx.set_args(second, &args[2..])
 }
 
 #[cfg(test)]

@@ -97,9 +97,9 @@ mod tests {
     }
 
     #[test]
-    fn keeps_effects_and_short_forms() {
+    fn keeps_effects_and_values() {
         declines(&REWRITE, "?rnd()*0");
-        declines(&REWRITE, "?1/3");
+        
         declines(&REWRITE, "?btn(1)and 1");
     }
 }

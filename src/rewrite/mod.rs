@@ -82,6 +82,7 @@ rewrites! {
     assignments: SPLIT, JOIN;
     callbacks: INIT, MERGE, LOOP;
     inline: ONCE, EVERYWHERE, SMALL;
+    global_results: REWRITE;
     constructors: REWRITE, KEYS;
     records: REWRITE, FUNCTIONS;
     split_webs: REWRITE;
@@ -98,9 +99,11 @@ rewrites! {
     choices: CLAMP, REWRITE;
     branches: NEST, SHARE, GUARD, UNCHAIN, SWAP;
     loops: FOREVER, BOUNDS, ITERATORS, FOREACH;
+    lists: ZEROS, COUNT;
     superloop: FUSE, FLATTEN;
     print_codes: JOIN, COLOUR, POKE, FRAME;
-    defaults: REWRITE, PEN, LINE;
+    defaults: REWRITE, PEN;
+    shapes: LINE, LEVEL, CLEAR;
     coalesce: REWRITE, COPY;
     roll: REWRITE;
     share_values: REWRITE;

@@ -15,7 +15,7 @@ pub(super) static STATEMENTS: Rewrite = Rewrite {
 pub(super) static EXPRESSIONS: Rewrite = Rewrite {
     name: "share-expressions",
     summary: "Expressions that differ only in some values become calls of one function.",
-    example: ("?rnd(10)\\1+100,rnd(20)\\1+100", "function n(e)return rnd(e)\\1+100end?n(10),n(20)"),
+    example: ("?rnd(1)*100+1000,rnd(2)*100+1000", "function n(e)return rnd(e)*100+1000end?n(1),n(2)"),
     role: Role::Closes,
     reach: Reach::Moves,
     propose: Propose::Expr(|cx, at| {
@@ -156,7 +156,7 @@ fn propose(cx: &mut Cx, at: Node) -> Option<()> {
         }
     }
     // Tokens are saved sooner than characters, as `function` and `end` cost only one.
-    let least = if cx.measure == Measure::Tokens { -20 } else { -if lookalikes.len() == 2 && cx.tree.expr_count() < 30 { 30 } else { 2 } };
+    let least = if cx.measure == Measure::Tokens { -20 } else { -3 };
     let (_, length, pattern) = offers.into_iter().filter(|&(gain, ..)| gain > least).max_by_key(|&(gain, ..)| gain)?;
     share(cx, &longest[..length], pattern)
 }

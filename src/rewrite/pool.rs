@@ -5,9 +5,7 @@ use super::prelude::*;
 pub(super) static ALIAS: Rewrite = Rewrite {
     name: "alias-builtin",
     summary: "A builtin that is called often is called through a variable.",
-    example: ("rectfill(1,2,3,4)rectfill(5,6,7,8)", "n=rectfill n(1,2,3,4)n(5,6,7,8)"),
-    role: Role::Closes,
-    reach: Reach::InPlace,
+    example: ("rectfill(1,2,3,4)rectfill(5,6,7,8)", "n=rectfill n(1,2,3,4)n(5,6,7,8)"), role: Role::Closes, reach: Reach::Moves,
     propose: Propose::Var(alias),
 };
 
@@ -50,7 +48,14 @@ fn alias(cx: &mut Cx, var: VarId) -> Option<()> {
     // `?` is shorter still.
     let is_print_statement = |read| cx.tree.name(var) == b"print" && cx.stmt_of(read).and_then(|stmt| cx.stmt_call(stmt)) == cx.parent_expr(read);
     let places: Vec<ExprId> = usage.reads.iter().copied().filter(|&read| can_take_a_global(cx, read) && !is_print_statement(read)).collect();
-    pool(cx, *places.first()?, &places)
+    // Another variable may have been set to it at the very start.
+    let is_alias = |&stmt: &StmtId| cx.definition(stmt).filter(|&(alias, value)| cx.as_var(value) == Some(var) && cx[alias].kind == VarKind::Global && cx.is_ordinary(alias)).map(|found| (stmt, found));
+    let start = cx[Tree::ROOT].iter().take_while(|&&stmt| matches!(cx[stmt], Stmt::Assign(..)) && !cx.calls_functions(stmt));
+    let Some((stmt, (alias, value))) = { start }.find_map(is_alias) else { return pool(cx, *places.first()?, &places) };
+    require(cx.usage(alias)?.writes.len() == 1)?;
+    let is_after = |place| cx.stmt_of(place).is_some_and(|at| cx.func_of(at) != Some(Tree::MAIN) || cx.facts().shape.precedes(stmt, at));
+    let places: Vec<ExprId> = places.into_iter().filter(|&place| place != value && is_after(place)).collect();
+    places.into_iter().try_for_each(|place| cx.replace(place, Expr::Var(alias)))
 }
 
 fn constant(cx: &mut Cx, at: ExprId) -> Option<()> {

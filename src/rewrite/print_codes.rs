@@ -57,7 +57,7 @@ fn has_plain_printing(cx: &Cx) -> bool {
     let is_placed = |&(node, builtin): &(Node, Builtin)| builtin != Builtin::Print || matches!(node, Node::Expr(call) if has_place(call) || cx.tree.expr_note(call).span.is_empty());
     facts.calls.builtin_calls.iter().all(is_placed)
         && !facts.calls.uses(Builtin::Cursor)
-        && !facts.reads_cursor()
+        && !facts.reads_registers()
         && ![0x5f24..=0x5f27, 0x5f34..=0x5f34, 0x5f36..=0x5f36, 0x5f58..=0x5f5b].into_iter().any(|registers| facts.pokes(registers))
 }
 

@@ -7,8 +7,8 @@ use crate::size::Measure;
 use crate::syntax::{self, Tree};
 
 /// The source as a rewrite meets it in a build: with its names and keys freed and its single results known.
-fn prepared(source: &str, is_raw: bool) -> Editor {
-    let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), Measure::Chars);
+fn prepared(source: &str, is_raw: bool, measure: Measure) -> Editor {
+    let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), measure);
     for rewrite in ALL[..3].iter().cycle().take(if is_raw { 0 } else { 9 }) {
         for site in editor.sites(rewrite).to_vec() {
             if let (Attempt::Made(edit), _) = editor.attempt(rewrite, site, 0) {
@@ -23,10 +23,11 @@ fn prepared(source: &str, is_raw: bool) -> Editor {
 /// Every tree that one use of `rewrite` makes of `source`.
 fn outcomes(rewrite: &'static Rewrite, source: &str, is_raw: bool) -> Vec<Tree> {
     let mut trees = Vec::new();
-    for site in prepared(source, is_raw).sites(rewrite).to_vec() {
+    let sites = prepared(source, is_raw, Measure::Chars).sites(rewrite).to_vec();
+    for (site, measure) in sites.into_iter().flat_map(|site| [(site, Measure::Chars), (site, Measure::Tokens)]) {
         let (mut variant, mut variants) = (0, 1);
         while variant < variants.min(200) {
-            let mut editor = prepared(source, is_raw);
+            let mut editor = prepared(source, is_raw, measure);
             let (attempt, count) = editor.attempt(rewrite, site, variant);
             if let Attempt::Made(edit) = attempt
                 && editor.keep(edit)

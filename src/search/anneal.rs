@@ -62,6 +62,15 @@ impl Workbench<'_> {
             );
         }
         self.mend_names();
+        self.note_best();
+        if round + 1 == rounds {
+            // The last steps of a cooling leave a few edits that plainly pay.
+            let best = self.best.clone();
+            best.into_iter().for_each(|best| self.resume(&best));
+            self.budget = self.scorer.work + whole / 6;
+            self.descend(&[], &[Role::Always, Role::Shrinks, Role::Closes, Role::Opens, Role::Varies]);
+            self.mend_names();
+        }
         self.choose_layout();
         self.note_best();
     }

@@ -236,6 +236,14 @@ impl<'a> Workbench<'a> {
         } = checkpoint;
     }
 
+    /// Goes back to a draft, and forgets which edits did not pay.
+    pub fn resume(&mut self, draft: &Draft) {
+        let (best, work) = (self.best.take(), self.scorer.work);
+        *self = Self { best, ..Self::new(self.search, draft, self.rng.next_u64(), self.budget) };
+        self.scorer.work += work;
+        self.watch_limits();
+    }
+
     /// The tree as a draft. Its names must not clash.
     pub fn draft(&mut self) -> Draft {
         self.refresh();

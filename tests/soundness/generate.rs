@@ -352,7 +352,24 @@ impl Generator {
                 self.function(depth - 1, true).0,
                 self.simple()
             ),
-            _ => match self.below(4) {
+            _ => match self.below(7) {
+                4 => format!(
+                    "local {name}={{}} for i=1,3 do {name}[i]=0 end {name}[2]={} for i=1,#w do if w[i]==1 then u=2 end end printh({name}[a\\1%3+1])",
+                    self.number(0)
+                ),
+                5 => format!(
+                    "local {name}={} for i=1,2 do printh({name}[i]{}) end",
+                    ["{3,200}", "{{1,2},{3,4}}"][self.names % 2],
+                    ["", "[3-i]"][self.names % 2]
+                ),
+                6 => self
+                    .one_of(&[
+                        "rectfill(0,0,127,127,2)",
+                        "line(1,2,9,2,7) line(9,2,9,20,7)",
+                        "for _,v in pairs(w) do printh(v) end",
+                        "for i=1,#w do printh(w[i]) end",
+                    ])
+                    .to_owned(),
                 0 => format!(
                     "function {name}(n) local k={} if n>0 then {name}(n-1) end printh(k+n) end {name}(2)",
                     self.number(1)

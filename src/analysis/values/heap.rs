@@ -144,7 +144,8 @@ impl Solver<'_> {
     pub(super) fn constructor(&mut self, id: ExprId, fields: List<Field>) -> Value {
         let fields = &self.tree[fields];
         let spreads = |field: &Field| self.tree[field.value].results() == Some(Results::All);
-        let length = fields.iter().filter(|field| field.key.is_none() && !spreads(field)).count();
+        let spread = fields.last().filter(|field| spreads(field)).and_then(|field| self.spelt_count(field.value));
+        let length = fields.iter().filter(|field| field.key.is_none() && !spreads(field)).count() + spread.unwrap_or(0);
         let (table, mut position) = (self.table_at(id, length), 0);
         for field in fields {
             if let Some(key) = field.key {
@@ -159,7 +160,12 @@ impl Solver<'_> {
             } else if self.tree[field.value].results() == Some(Results::All) {
                 let values = self.many(field.value);
                 let values = self.lump(&values);
-                self.append(table, values);
+                match spread {
+                    Some(count) => {
+                        (position..position + count).for_each(|at| self.fill(table, at, values.without(Kinds::NIL)))
+                    }
+                    None => self.append(table, values),
+                }
             } else {
                 let value = self.expr(field.value);
                 self.fill(table, position, value);
@@ -167,6 +173,29 @@ impl Solver<'_> {
             }
         }
         Value::object(Object::Table(table))
+    }
+
+    /// The builtin that a call names directly, where the cart never replaces it, and the call's arguments.
+    pub(super) fn spelt_call(&self, call: ExprId) -> Option<(Builtin, &[ExprId])> {
+        let Expr::Call(callee, args, _) = self.tree[call] else { return None };
+        let Expr::Var(var) = self.tree[callee] else { return None };
+        let is_untouched =
+            self.tree[var].naming == Naming::Meant && self.shape.usage(var).writes.is_empty() && !self.uses_env;
+        Some((Builtin::from_name(self.tree.name(var)).filter(|_| is_untouched)?, &self.tree[args]))
+    }
+
+    /// How many values `peek` or `ord` gives, if its constant arguments say.
+    fn spelt_count(&self, call: ExprId) -> Option<usize> {
+        let whole = |arg: ExprId| {
+            if let Expr::Number(value) = self.tree[arg] { usize::try_from(value.to_int()).ok() } else { None }
+        };
+        match self.spelt_call(call)? {
+            (Builtin::Peek, &[_, count]) => whole(count).filter(|&count| count <= 8192),
+            (Builtin::Ord, &[text, first, count]) if whole(first) == Some(1) => {
+                whole(count).filter(|&count| self.tree.text(text).is_some_and(|text| count <= text.len()))
+            }
+            _ => None,
+        }
     }
 
     /// Gives one of a new table's first positions its value.
@@ -192,12 +221,13 @@ impl Solver<'_> {
     }
 
     fn field(&mut self, table: u32, key: Object) -> &mut FieldFacts {
-        let known = self.out.tables[table as usize].fields.iter().position(|field| field.key == key);
+        let known = self.field_at.get(&(table, Set::of(key))).copied();
         let at = known.unwrap_or_else(|| {
             let cell = if table == GLOBALS { self.global_cell(key) } else { self.new_cell() };
             let facts = &mut self.out.tables[table as usize];
             facts.fields.push(FieldFacts { key, is_read: false, is_written: false, is_given: false, cell });
             let (at, stamp) = (facts.fields.len() - 1, facts.stamp);
+            self.field_at.insert((table, Set::of(key)), at);
             self.touch(stamp);
             at
         });
@@ -427,18 +457,17 @@ impl Solver<'_> {
         name: &str,
         mut visit: impl FnMut(&mut Self, u32) -> bool,
     ) -> Vec<(Value, Value)> {
-        let mut handlers = Vec::new();
-        let mut chain: SmallVec<[u32; 8]> = SmallVec::new();
-        self.each_table(object, |_, table| chain.push(table));
-        let mut at = 0;
-        while let Some(&table) = chain.get(at) {
-            at += 1;
-            if visit(self, table) && !self.table(table).meta.is_empty() {
-                let owner = Value::object(Object::Table(table));
-                let handler = self.meta_field(owner, name);
-                self.each_table(handler, |_, next| chain.extend((!chain.contains(&next)).then_some(next)));
-                handlers.extend(handler.may_be(Kinds::FUNCTION | Kinds::STRING).then_some((handler, owner)));
-            }
+        let (mut handlers, mut seen, mut level) = (Vec::new(), Set::EMPTY, object);
+        // A whole level of the chain is looked up at once, since many tables share their metatables.
+        while level.may_be(Kinds::TABLE) && self.out.sets.union(seen, level.objects) != seen {
+            seen = self.out.sets.union(seen, level.objects);
+            let owners =
+                self.gather(level, |this, table| match visit(this, table) && !this.table(table).meta.is_empty() {
+                    true => Value::object(Object::Table(table)),
+                    false => Value::NEVER,
+                });
+            level = self.meta_field(owners, name);
+            handlers.extend(level.may_be(Kinds::FUNCTION | Kinds::STRING).then_some((level, owners)));
         }
         handlers
     }

@@ -89,7 +89,11 @@ impl Solver<'_> {
                     Builtin::Peek2 => whole(-32768, 32767),
                     _ => Value::NUMBER,
                 };
-                if args.may_have(1) { Many::any_of(value) } else { one(value) }
+                match args.get(1).number().map(Fixed::to_int) {
+                    Some(count @ 1..=32) => Many::of(&vec![value; count as usize]),
+                    _ if args.may_have(1) => Many::any_of(value),
+                    _ => one(value),
+                }
             }
             Builtin::Ord => self.codes(args),
             Builtin::Chr => one(Value::plain(Kinds::ANY_BUILT)),
@@ -208,10 +212,8 @@ impl Solver<'_> {
             return Many::never();
         }
         // Only a call that is spelt out in full is sure to give the same list on every pass.
-        let is_spelt_out = matches!(self.site, Node::Expr(site) if self.nesting == 0
-            && matches!(self.tree[site], Expr::Call(callee, args, _)
-                if matches!(self.tree[callee], Expr::Var(var) if self.shape.usage(var).writes.is_empty() && self.shape.usage(var).declaration.is_none())
-                    && self.tree[args].iter().all(|&arg| matches!(self.tree[arg], Expr::Str(_) | Expr::Bool(_)))));
+        let is_constant = |&arg: &ExprId| matches!(self.tree[arg], Expr::Str(_) | Expr::Bool(_));
+        let is_spelt_out = matches!(self.site, Node::Expr(site) if self.nesting == 0 && self.spelt_call(site).is_some_and(|(_, args)| args.iter().all(is_constant)));
         let table = match items {
             Some(lists) if is_spelt_out && lists.len() == 1 => {
                 let table = self.table_here(lists[0].len());

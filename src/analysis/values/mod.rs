@@ -230,6 +230,8 @@ pub(super) struct Solver<'a> {
     yielded: Option<Many>,
     switch_cell: CellId,
     table_at: FxHashMap<ExprId, u32>,
+    /// Where a table has a key among its fields.
+    field_at: FxHashMap<(u32, Set), usize>,
     /// The cell with the subject of an `all`, or the function of a `cocreate`.
     subject_at: FxHashMap<ExprId, CellId>,
     /// The callees or the console's callbacks have changed.
@@ -279,6 +281,7 @@ impl<'a> Solver<'a> {
             yielded: None,
             switch_cell: (vars + funcs) as CellId,
             table_at: FxHashMap::default(),
+            field_at: FxHashMap::default(),
             subject_at: FxHashMap::default(),
             calls_changed: false,
             uses_env: tree.vars().any(|var| tree[var].kind == VarKind::Env),

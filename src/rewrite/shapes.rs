@@ -1,0 +1,94 @@
+//! Draws the same pixels with another call.
+
+use super::prelude::*;
+
+pub(super) static LINE: Rewrite = Rewrite {
+    name: "continue-line",
+    summary: "A line that starts where the last one ended gives only its end.",
+    example: ("line(1,2,3,4)line(3,4,5,6)", "line(1,2,3,4)line(5,6)"),
+    role: Role::Shrinks,
+    reach: Reach::InPlace,
+    propose: Propose::Stmt(line),
+};
+
+pub(super) static LEVEL: Rewrite = Rewrite {
+    name: "level-lines",
+    summary: "Lines that are all level or upright become rectangles, so that they can share a name or a function with those.",
+    example: ("line(1,2,9,2)line(3,1,3,7)", "rectfill(1,2,9,2)rectfill(3,1,3,7)"),
+    role: Role::Gambles,
+    reach: Reach::Alone,
+    propose: Propose::Cart(level),
+};
+
+pub(super) static CLEAR: Rewrite = Rewrite {
+    name: "fill-as-cls",
+    summary: "A rectangle over the whole screen becomes `cls`, in a cart whose other state cannot tell them apart.",
+    example: ("rectfill(0,0,127,127,1)", "cls(1)"),
+    role: Role::Shrinks,
+    reach: Reach::Apart,
+    propose: Propose::Stmt(clear),
+};
+
+fn line(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let (first, second) = (cx.call_of(cx.stmt_call(at)?, Builtin::Line)?, cx.stmt_call(cx.next(at)?)?);
+    let args = cx.call_of(second, Builtin::Line).filter(|args| matches!(args.len(), 4 | 5))?;
+    // A line of two points may only have stored its point, but that is then its end too.
+    let end = first.get(if first.len() < 4 { 0..2 } else { 2..4 })?;
+    require(end.iter().zip(&args).all(|(&a, &b)| cx.same(a, b) && cx.is_number(a)) && first.iter().chain(&args).all(|&arg| cx.is_pure(arg)))?;
+    require(cx.effects_of_all(end).can_follow(&cx.effects(at)))?;
+    cx.set_args(second, &args[2..])
+}
+
+/// The calls of some builtins, if they are all written out with exactly their arguments.
+fn calls_of(cx: &Cx, is_wanted: impl Fn(Builtin) -> bool) -> Option<Vec<(ExprId, Builtin, Vec<ExprId>)>> {
+    let spelt = |&(node, _): &(Node, Builtin)| {
+        let Node::Expr(call) = node else { return None };
+        cx.builtin_call(call).map(|(builtin, args)| (call, builtin, args.to_vec()))
+    };
+    cx.facts().calls.builtin_calls.iter().filter(|&&(_, builtin)| is_wanted(builtin)).map(spelt).collect()
+}
+
+fn level(cx: &mut Cx) -> Option<()> {
+    // With every line gone, nothing can go on from where one ended.
+    let lines = calls_of(cx, |builtin| builtin == Builtin::Line)?;
+    require(!cx.facts().reads_registers() && !cx.facts().pokes(0x5f34..=0x5f34))?;
+    for (call, _, args) in lines {
+        let is_near = |&at: &ExprId| cx.is_number(at) && cx.value(at).range.is_within(-8000, 8000);
+        let is_level = |axis: usize| cx.same(args[axis], args[axis + 2]) && args[axis..axis + 3].iter().all(|&arg| cx.is_pure(arg));
+        require(args.len() >= 4 && args[..4].iter().all(is_near) && (is_level(0) || is_level(1)))?;
+        let Expr::Call(callee, ..) = cx[call] else { return None };
+        
+        let rectfill = cx.builtin(Builtin::Rectfill)?;
+        cx.replace_by(callee, rectfill)?;
+    }
+    Some(())
+}
+
+fn clear(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let &[left, top, right, bottom, colour] = &cx.call_of(cx.stmt_call(at)?, Builtin::Rectfill)?[..] else { return None };
+    let within = |edge: ExprId, range: std::ops::RangeInclusive<i32>| cx.integer(edge).is_some_and(|edge| range.contains(&edge));
+    require([left, top].iter().all(|&edge| within(edge, -999..=0)) && [right, bottom].iter().all(|&edge| within(edge, 127..=999)))?;
+    let facts = cx.facts();
+    let moves_or_recolours = [Builtin::Camera, Builtin::Clip, Builtin::Pal, Builtin::Fillp, Builtin::Color, Builtin::Cursor];
+    require(!moves_or_recolours.into_iter().any(|builtin| facts.calls.uses(builtin)) && !facts.pokes(0x5f00..=0x5f7f) && !facts.reads_registers())?;
+    // `cls` leaves the pen alone and homes the cursor, so everything drawn must bring its own colour and place.
+    let pen = |builtin: Builtin| builtin.info().params.iter().position(|param| param.coercion == crate::builtins::Coercion::Pen);
+    let drawing = calls_of(cx, |builtin| builtin.info().reads.meets(State::PEN) && (pen(builtin).is_some() || builtin == Builtin::Sset))?;
+    require(drawing.iter().all(|(_, builtin, args)| args.len() > pen(*builtin).unwrap_or(2)) && cx.is_number(colour))?;
+    let clearing = cx.builtin_stmt(Builtin::Cls, &[colour])?;
+    cx.splice(at, &[clearing])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{CLEAR, LEVEL, LINE};
+    use crate::rewrite::testing::declines;
+
+    #[test]
+    fn state_that_the_other_call_leaves_must_not_be_needed() {
+        declines(&LINE, "x=1 line(0,0,x,4) x=2 line(x,4,5,6)");
+        declines(&LEVEL, "line(1,2,9,2) line(5,5)");
+        declines(&CLEAR, "rectfill(0,0,127,127,1) pset(1,1)");
+        declines(&CLEAR, "camera(9) rectfill(0,0,127,127,1)");
+    }
+}
