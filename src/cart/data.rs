@@ -21,6 +21,15 @@ pub mod layout {
     pub const SFX_LEN: usize = 68;
     pub const NOTES_LEN: usize = 64;
 
+    /// What each stretch of the data holds.
+    pub const SECTIONS: [(&str, std::ops::Range<usize>); 5] = [
+        ("sprites", 0..MAP),
+        ("map", MAP..FLAGS),
+        ("flags", FLAGS..MUSIC),
+        ("music", MUSIC..SFX),
+        ("sounds", SFX..END),
+    ];
+
     /// The address of a map cell, for `x` below 128 and `y` below 64.
     pub const fn cell(x: usize, y: usize) -> usize {
         x + y * WIDTH + if y < 32 { MAP } else { 0 }

@@ -20,7 +20,7 @@ pub use data::{Data, layout};
 pub use decompress::decompress;
 pub use error::{Error, Problem, WriteError};
 pub use load::{Files, MAX_FILE_LEN, MAX_SOURCE_LEN, read};
-pub use sources::{Place, SourceFile, Sources};
+pub use sources::{FileLine, Place, SourceFile, Sources};
 
 use crate::p8scii;
 

@@ -20,6 +20,19 @@ pub struct Place {
     pub offset: usize,
 }
 
+/// A line of a file, as reports name it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct FileLine {
+    pub file: String,
+    pub line: usize,
+}
+
+impl std::fmt::Display for FileLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     /// The cart's own file, then those that it includes.
@@ -56,6 +69,12 @@ impl Sources {
         note(code.len(), range.end);
     }
 
+    /// The map for an edited copy of the code, given the offset that each of its characters had before.
+    pub fn rearranged(&self, offsets: &[usize]) -> Self {
+        let runs = offsets.iter().enumerate().filter_map(|(at, &old)| Some((at, self.place(old)?))).collect();
+        Self { runs, ..self.clone() }
+    }
+
     /// Where the character at this offset of the code was written. Past the code's end, that is the file's end.
     pub fn place(&self, at: usize) -> Option<Place> {
         let &(start, Place { file, offset }) = self.runs[..self.runs.partition_point(|run| run.0 <= at)].last()?;
@@ -69,6 +88,11 @@ impl Sources {
         let last = self.place(code.end.saturating_sub(1)).filter(|last| last.file == start.file && !code.is_empty());
         let end = last.map_or(start.offset, |last| file.text.ceil_char_boundary(last.offset + 1));
         Some((file, start.offset..end.max(start.offset)))
+    }
+
+    /// The line on which the character at this offset of the code was written.
+    pub fn line(&self, at: usize) -> FileLine {
+        self.locate(at).map(|(file, line, _)| FileLine { file: file.display().to_string(), line }).unwrap_or_default()
     }
 
     /// The file, line and column of an offset in the code. Both count from 1, and columns count characters.

@@ -13,7 +13,10 @@ use super::{Status, files};
 
 /// A cart, compiled for the interpreter.
 pub fn load(path: &Path) -> Result<(Cart, Program), Failure> {
-    let cart = files::load(path)?;
+    compiled(files::load(path)?)
+}
+
+pub fn compiled(cart: Cart) -> Result<(Cart, Program), Failure> {
     let tree = syntax::parse(&cart.code).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
     let program = Program::new(&tree, &cart.data[..]).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
     Ok((cart, program))

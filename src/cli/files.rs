@@ -18,8 +18,14 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
 
 /// Reads a cart in any format. Each file that it draws in from outside its own folder is named.
 pub fn load(path: &Path) -> Result<Cart, Failure> {
+    load_noting(path, &|_| {})
+}
+
+/// The same, telling `note` of each file before it is read.
+pub fn load_noting(path: &Path, note: &dyn Fn(&Path)) -> Result<Cart, Failure> {
     let folder = resolved(path.parent().unwrap_or(path));
     let named_read = |file: &Path| {
+        note(file);
         if file == path {
             return read(file);
         }

@@ -56,6 +56,11 @@ impl Message {
         self.show(Severity::Warning);
     }
 
+    /// Shows it as a suggestion.
+    pub fn suggest(&self) {
+        self.show(Severity::Help);
+    }
+
     fn show(&self, severity: Severity) {
         let mut diagnostic = Diagnostic::new(severity)
             .with_message(printable(&self.text))

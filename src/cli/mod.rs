@@ -2,13 +2,17 @@
 
 mod build;
 mod carts;
+mod diff;
+mod expand;
 mod files;
 mod messages;
 mod pack;
 mod play;
+mod recipe;
 mod run;
 mod size;
 mod verify;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -22,7 +26,7 @@ const STACK_SIZE: usize = 64 << 20;
 const EXIT_STATUSES: &str = "\
 Exit status:
   0  yes
-  1  no: over the limit (build), the carts differ (verify), or a runtime error (run)
+  1  no: over the limit (build), the carts differ (verify), a runtime error (run), or too much growth (diff)
   2  bad input or usage
   3  verify could not tell";
 
@@ -37,8 +41,10 @@ struct Cli {
 enum Command {
     /// Compile a cart, check the result against the source, and write it
     Build(build::Args),
-    /// Print a cart's size in characters, bytes, tokens and compressed bytes
+    /// Print a cart's four measures, and where the bytes go
     Size(size::Args),
+    /// Say what grew and what shrank, between two carts, sources or saved reports
+    Diff(diff::Args),
     /// Say whether two carts behave the same, by exploring the first and replaying on the second
     Verify(verify::Args),
     /// Run a cart without a window, with printh on standard output
@@ -47,7 +53,10 @@ enum Command {
     Play(play::Args),
     /// Turn animations into readable Lua that draws them from shared tiles
     Pack(pack::Args),
+    /// Print golfed code readably
+    Expand(expand::Args),
     /// Print a script that completes kilocart's arguments in a shell
+    #[command(after_help = "Example:\n  source <(kilocart completions bash)")]
     Completions { shell: clap_complete::Shell },
 }
 
@@ -64,6 +73,8 @@ impl Command {
         match self {
             Self::Build(args) => build::main(args),
             Self::Size(args) => size::main(args),
+            Self::Diff(args) => diff::main(args),
+            Self::Expand(args) => expand::main(args),
             Self::Verify(args) => verify::main(args),
             Self::Run(args) => run::main(args),
             Self::Play(args) => play::main(args),

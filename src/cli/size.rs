@@ -2,28 +2,38 @@
 
 use std::path::PathBuf;
 
-use kilocart::size::{Measure, Sizes};
+use kilocart::report::text;
 
+use super::Status;
 use super::messages::{self, Failure};
-use super::{Status, files};
+use super::recipe::Recipe;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kilocart size game.min.p8\n  kilocart size game.p8 --build --top 30")]
 pub struct Args {
-    /// A .p8, .p8.png, .p8.rom or .lua file
+    /// A .p8, .p8.png, .p8.rom or .lua file, or a report saved as .json
     cart: PathBuf,
+    /// Build it first, writing nothing, and trace the output's costs back to its functions and lines
+    #[arg(long)]
+    build: bool,
+    #[command(flatten)]
+    recipe: Recipe,
+    /// How many parts and lines to list
+    #[arg(long, value_name = "N", default_value_t = 12)]
+    top: usize,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
-    let sizes = Sizes::of(&files::load(&args.cart)?.code);
+    let report = args.recipe.report(&args.cart, args.build)?;
     if args.json {
-        messages::print_json(&sizes)?;
+        messages::print_json(&report)?;
     } else {
-        for measure in [Measure::Chars, Measure::Bytes, Measure::Tokens, Measure::Compressed] {
-            let limit = measure.console_limit().map(|limit| format!("  of the console's {limit}")).unwrap_or_default();
-            messages::print(format!("{:<10} {:>6}{limit}", measure.name(), sizes.get(measure)))?;
+        messages::print(text::size(&report, args.recipe.measure_for(&report), args.top))?;
+        for hint in report.build.iter().flat_map(|build| &build.hints) {
+            messages::print(format!("\n{}: {}", hint.place, hint.message))?;
         }
     }
     Ok(Status::Yes)

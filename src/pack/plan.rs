@@ -56,6 +56,7 @@ struct Planner<'a> {
 /// What is on offer for some pieces in a row.
 struct Part<'a> {
     pieces: Range<usize>,
+    memory: Range<usize>,
     /// Cheapest first.
     snippets: Vec<Priced>,
     /// Most hopeful last.
@@ -65,7 +66,7 @@ struct Part<'a> {
 impl Part<'_> {
     fn offer(&mut self, snippets: Vec<Snippet>, judge: &Judge, budget: u64) {
         let affordable = snippets.into_iter().filter(|snippet| snippet.cycles <= budget);
-        self.snippets.extend(affordable.map(|snippet| price(judge, snippet)));
+        self.snippets.extend(affordable.map(|snippet| price(judge, snippet.filling(&self.memory))));
         self.snippets.sort_by_key(|snippet| snippet.0);
         self.snippets.dedup();
         self.snippets.truncate(CHOICES);
@@ -155,7 +156,7 @@ impl Planner<'_> {
         let Self { wanted, judge, effort, .. } = *self;
         // Each part gets its share of the time, so that any division of memory is quick enough.
         let budget = self.budget * wanted.needed(range.clone()).count() as u64 / wanted.needed(0..END).count() as u64;
-        let mut part = Part { pieces, snippets: Vec::new(), drafts: Vec::new() };
+        let mut part = Part { pieces, memory: range.clone(), snippets: Vec::new(), drafts: Vec::new() };
         part.offer(pokes::offers(wanted, range.clone(), judge), judge, u64::MAX);
         part.offer(glyphs::offer(wanted, range).into_iter().collect(), judge, budget);
         for canvas in canvases {

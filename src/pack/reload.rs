@@ -37,5 +37,5 @@ pub fn replacement(usage: &Usage, wanted: &Wanted) -> Option<Snippet> {
         };
         format!("{keep} function reload(to,from,len) {defaults} {copy} end")
     };
-    Some(Snippet::new(&[], &body, 4 * END))
+    Some(Snippet::new("reload", &[], &body, 4 * END))
 }

@@ -1,11 +1,14 @@
 //! Pieces of Lua that put data in memory, and what they cost.
 
+use std::ops::Range;
+
+use crate::cart::layout::SECTIONS;
 use crate::p8scii;
 use crate::size::{Counter, Measure};
-use crate::syntax::{self, StmtId, Tree, literal};
+use crate::syntax::{self, Caption, StmtId, StrId, Tree, literal};
 
 /// The numbers that some glyph holds from the start, so that a variable of that name needs no assignment.
-const PRESETS: std::ops::Range<i32> = 0..6;
+const PRESETS: Range<i32> = 0..6;
 
 /// Statements that stand alone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,20 +19,57 @@ pub struct Snippet {
     presets: u8,
     /// An upper estimate of the console's cycles to run it.
     pub cycles: u64,
+    shares: Vec<Share>,
+}
+
+/// One codec's share of a snippet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Share {
+    codec: &'static str,
+    /// How much of the Lua is this share's.
+    len: usize,
+    /// The memory that it fills, if that is known.
+    memory: Range<usize>,
+}
+
+impl Share {
+    /// A caption for each string in its Lua.
+    fn captions(&self, lua: &str) -> Vec<Caption> {
+        let meets = |section: &Range<usize>| section.start < self.memory.end && self.memory.start < section.end;
+        let names: Vec<&str> = SECTIONS.iter().filter(|section| meets(&section.1)).map(|section| section.0).collect();
+        let subject = match names[..] {
+            [] => "data".to_owned(),
+            [only] => only.to_owned(),
+            [first, .., last] => format!("{first} to {last}"),
+        };
+        let mut tree = Tree::default();
+        Snippet::parse_into(lua, &mut tree);
+        let is_quoted = |text: &&[u8]| lua.contains(&quote(text));
+        let texts = (0..tree.string_count() as u32).map(|id| &tree[StrId(id)]).filter(is_quoted);
+        texts.map(|text| Caption { text: text.to_vec(), subject: subject.clone(), codec: self.codec }).collect()
+    }
 }
 
 impl Snippet {
     /// `body`, after a local for each of `variables` with its first value.
-    pub fn new(variables: &[(&str, i32)], body: &str, cycles: usize) -> Self {
+    pub fn new(codec: &'static str, variables: &[(&str, i32)], body: &str, cycles: usize) -> Self {
         let locals: String = variables.iter().map(|(name, value)| format!("local {name}={value} ")).collect();
         let presets = variables.iter().filter(|(_, value)| PRESETS.contains(value));
-        Self { lua: locals + body, presets: presets.fold(0, |all, (_, value)| all | 1 << value), cycles: cycles as u64 }
+        let (lua, presets) = (locals + body.trim_start(), presets.fold(0, |all, (_, value)| all | 1 << value));
+        Self { shares: vec![Share { codec, len: lua.len(), memory: 0..0 }], lua, presets, cycles: cycles as u64 }
+    }
+
+    /// Notes what memory it fills.
+    pub fn filling(mut self, memory: &Range<usize>) -> Self {
+        self.shares.iter_mut().for_each(|share| share.memory = memory.clone());
+        self
     }
 
     /// One snippet after another.
     pub fn join<'a>(snippets: impl IntoIterator<Item = &'a Self>) -> Self {
         snippets.into_iter().fold(Self::default(), |all, next| Self {
             lua: all.lua + &next.lua + "\n",
+            shares: [&all.shares[..], &next.shares].concat(),
             presets: all.presets | next.presets,
             cycles: all.cycles + next.cycles,
         })
@@ -52,6 +92,13 @@ impl Snippet {
         let lua = if self.lua.contains("local ") { &format!("do {} end", self.lua) } else { &self.lua };
         let stmts = [&Self::parse_into(lua, &mut tree), &tree[Tree::ROOT]].concat();
         tree.set_block(Tree::ROOT, &stmts);
+        let mut rest = self.lua.as_str();
+        let captions = self.shares.iter().flat_map(|share| {
+            let lua;
+            (lua, rest) = rest.trim_start_matches('\n').split_at(share.len);
+            share.captions(lua)
+        });
+        tree.captions = captions.collect();
         tree.commit();
         tree
     }

@@ -10,7 +10,7 @@ pub use counter::Counter;
 pub use encode::{PXA_SIGNATURE, compress};
 pub use parse::{Item, Piece, char_costs, pieces};
 pub use tight::compress_tightly;
-pub use tokens::{TokenCounter, count_tokens};
+pub use tokens::{TokenCounter, count_tokens, each_token};
 
 use crate::p8scii;
 

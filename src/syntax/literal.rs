@@ -105,6 +105,20 @@ pub fn write_string(out: &mut Vec<u8>, text: &[u8], quote: Quote) {
     out.push(mark);
 }
 
+/// Appends a literal for `text` in which every control code is an escape.
+pub fn write_visibly(out: &mut Vec<u8>, text: &[u8]) {
+    out.push(b'"');
+    for &byte in text {
+        match byte {
+            1..=13 => out.extend([b'\\', ESCAPES[usize::from(byte) - 1]]),
+            0 | 14..32 | 127 => out.extend(format!("\\{byte:03}").bytes()),
+            b'\\' | b'"' => out.extend([b'\\', byte]),
+            _ => out.push(byte),
+        }
+    }
+    out.push(b'"');
+}
+
 /// The shortest decimal numeral for these bits, taken as unsigned.
 fn decimal(bits: u32) -> Vec<u8> {
     let (whole, fraction) = (bits >> 16, u64::from(bits & 0xffff));

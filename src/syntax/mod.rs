@@ -10,6 +10,7 @@ pub mod literal;
 mod one_line;
 mod operators;
 pub mod printer;
+pub mod readable;
 mod resolve;
 mod tree;
 mod walk;

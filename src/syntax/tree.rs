@@ -246,11 +246,20 @@ pub enum Undo {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark([usize; 10]);
 
+/// What a string that the compiler made up holds, for reports.
+#[derive(Clone, Debug)]
+pub struct Caption {
+    pub text: Vec<u8>,
+    pub subject: String,
+    pub codec: &'static str,
+}
+
 /// A whole program. Nodes that the root does not reach mean nothing.
 #[derive(Clone, Debug)]
 pub struct Tree {
     /// The comments that the author asked to keep, as whole lines. They are printed first.
     pub header: Vec<u8>,
+    pub captions: Arc<[Caption]>,
     exprs: Vec<(Expr, Note)>,
     stmts: Vec<(Stmt, Note)>,
     blocks: Vec<List<StmtId>>,
@@ -269,6 +278,7 @@ impl Default for Tree {
     fn default() -> Self {
         Self {
             header: Vec::new(),
+            captions: Arc::default(),
             exprs: Vec::new(),
             stmts: Vec::new(),
             blocks: vec![List::EMPTY],
@@ -416,7 +426,12 @@ impl Tree {
 
     /// An empty program with the same strings and header.
     pub fn emptied(&self) -> Self {
-        Self { header: self.header.clone(), strings: self.strings.clone(), ..Self::default() }
+        Self {
+            header: self.header.clone(),
+            captions: self.captions.clone(),
+            strings: self.strings.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn string_count(&self) -> usize {

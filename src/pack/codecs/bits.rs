@@ -45,7 +45,7 @@ fn pack(canvas: &Canvas, alphabet: &Alphabet, base: usize, per_char: usize, judg
     };
     let snippet = |reader: &String| {
         let body = format!("{} {} end", canvas.for_loop(start), canvas.write(&value(reader)));
-        Snippet::new(&[], &body, CYCLES_PER_CELL * canvas.span.len())
+        Snippet::new("bits", &[], &body, CYCLES_PER_CELL * canvas.span.len())
     };
     key::readers(&bytes, &index, base.is_power_of_two(), judge).iter().map(snippet).collect()
 }

@@ -71,5 +71,5 @@ fn copier(copies: &[([[u8; 2]; 2], Turn)], side: usize) -> Snippet {
         quote(&bytes),
         area - 1
     );
-    Snippet::new(&[], &body, CYCLES_PER_PIXEL * area * copies.len())
+    Snippet::new("copies", &[], &body, CYCLES_PER_PIXEL * area * copies.len())
 }

@@ -22,7 +22,9 @@ pub fn offers(canvas: &Canvas, judge: &Judge) -> Vec<Snippet> {
                 key::readers(&values, &index, true, judge)
             };
             let body = |reader: &String| format!("{} {} end", canvas.for_loop(start), canvas.write(reader));
-            offers.extend(readers.iter().map(|reader| Snippet::new(&[], &body(reader), CYCLES_PER_CELL * cells.len())));
+            offers.extend(
+                readers.iter().map(|reader| Snippet::new("digits", &[], &body(reader), CYCLES_PER_CELL * cells.len())),
+            );
         }
     }
     offers

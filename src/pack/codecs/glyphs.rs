@@ -42,5 +42,10 @@ pub fn offer(wanted: &Wanted, range: Range<usize>) -> Option<Snippet> {
         text.extend([b'\x0c', b'0' + PEN]);
     }
     text.extend([b"\x06j00", RESTORE].concat());
-    Some(Snippet::new(&[], &format!("print({}) print({})", quote(REMAP), quote(&text)), CYCLES_PER_BYTE * text.len()))
+    Some(Snippet::new(
+        "glyphs",
+        &[],
+        &format!("print({}) print({})", quote(REMAP), quote(&text)),
+        CYCLES_PER_BYTE * text.len(),
+    ))
 }

@@ -119,7 +119,7 @@ pub fn offers(canvas: &Canvas, judge: &Judge, effort: u8, to_beat: u32) -> Vec<S
                      if x%n<1 then x\\=n n={restart} v^^={toggle} else x-=x\\n {grow} end end"
                 );
                 let variables = [("x", x as i32), ("j", 1), ("n", FIRST_ODDS), ("v", i32::from(*first))];
-                offers.push(Snippet::new(&variables, &body, CYCLES_PER_CELL * decisions.len()));
+                offers.push(Snippet::new("hazard", &variables, &body, CYCLES_PER_CELL * decisions.len()));
             }
         }
     }

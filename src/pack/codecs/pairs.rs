@@ -53,7 +53,10 @@ fn decoders(canvas: &Canvas, bytes: &[u8], modulus: usize, value: &dyn Fn(&str) 
     let (head, data, write) = (canvas.for_loop(start), quote(bytes), |number| canvas.write(&value(number)));
     let flat = format!("{head} if c<{modulus} then j+=1 c=ord({data},j) end c-={modulus} {} end", write("c"));
     let nested = format!("for c in all({data}) do for k=1,ord(c)/{modulus} do {} i+=1 end end", write("ord(c)"));
-    [Snippet::new(&[("j", 0), ("c", 1)], &flat, cycles), Snippet::new(&[("i", start as i32)], &nested, cycles)]
+    [
+        Snippet::new("pairs", &[("j", 0), ("c", 1)], &flat, cycles),
+        Snippet::new("pairs", &[("i", start as i32)], &nested, cycles),
+    ]
 }
 
 /// Bytes of at most `top`, in which symbol 0 copies the line before and the others count from 1.

@@ -39,7 +39,7 @@ pub fn offers(wanted: &Wanted, range: Range<usize>, judge: &Judge) -> Vec<Snippe
                 .unwrap_or_default()
         };
         let bodies: [String; 3] = [printed(&blocks), each(&shortest), each(&from_string)];
-        for snippet in bodies.map(|body| Snippet::new(&[], &body, cycles)) {
+        for snippet in bodies.map(|body| Snippet::new("pokes", &[], &body, cycles)) {
             if !offers.contains(&snippet) {
                 offers.push(snippet);
             }

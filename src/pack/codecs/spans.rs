@@ -43,7 +43,12 @@ fn whole_chars(canvas: &Canvas, start: usize, spans: &Spans, shortest: u8) -> Sn
     let (data, write, toggle) =
         (quote(&spans.lengths.iter().flat_map(parts).collect::<Vec<_>>()), canvas.write("v"), spans.toggle);
     let body = format!("for c in all({data}) do for k={shortest},ord(c) do {write} i+=1 end v^^={toggle} end");
-    Snippet::new(&[("i", start as i32), ("v", spans.first.into())], &body, CYCLES_PER_CELL * (canvas.span.end - start))
+    Snippet::new(
+        "spans",
+        &[("i", start as i32), ("v", spans.first.into())],
+        &body,
+        CYCLES_PER_CELL * (canvas.span.end - start),
+    )
 }
 
 /// Each span's excess over the shortest, as a sum of fields of `width` bits. A full field means that more follow.
@@ -67,7 +72,7 @@ fn chained(canvas: &Canvas, start: usize, spans: &Spans, width: usize, judge: &J
         let read = format!("repeat local r={reader}>>j%8&{full} j+={width} n+=r until r<{full}");
         let body = format!("{head} n-=1 if n<1 then n={shortest} v^^={toggle} {read} end {write} end");
         let variables = [("j", 8), ("n", 1), ("v", (spans.first ^ toggle).into())];
-        Snippet::new(&variables, &body, CYCLES_PER_CELL * (canvas.span.end - start + fields.len()))
+        Snippet::new("spans", &variables, &body, CYCLES_PER_CELL * (canvas.span.end - start + fields.len()))
     };
     key::readers(&bytes, "j/8", true, judge).iter().map(snippet).collect()
 }

@@ -209,6 +209,6 @@ impl Model {
             "local t={table} {tables} while i<{end} do {guess} {predict} {split} {learn} \
              if x<q then r=q {punish} {retry} else x-=q r-=q {settle} t[i]=v {write} {skip} i+={step} end end"
         );
-        Snippet::new(&variables, &body, cycles)
+        Snippet::new("context", &variables, &body, cycles)
     }
 }
