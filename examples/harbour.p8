@@ -43,11 +43,11 @@ end
 function draw_boat()
  local y=flr(80+tide) --@alt flr(80+tide) => 80+tide
  --@any-order
- line(boat_x,y,boat_x,y-20,4) --@range 16..22
+ line(boat_x,y,boat_x,y-20,4) --@range 20..24
  ovalfill(boat_x-12,y-2,boat_x+12,y+3,4) --@range 9..14 --@range 9..14
  --@end
  for row=1,16 do --@range 12..16
-  line(boat_x+1,y-20+row,boat_x+row*0.75,y-20+row,15) --@range 16..22 --@alt row*0.75 => row => row/2
+  line(boat_x+1,y-20+row,boat_x+row*0.75,y-20+row,15) --@alt row*0.75 => row => row/2
  end
 end
 

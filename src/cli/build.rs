@@ -1,6 +1,7 @@
 //! `kilocart build`
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -206,26 +207,29 @@ impl<'a> Session<'a> {
     }
 
     /// One round of `--watch`: a quick build of the source as written, then the one that was asked for.
-    fn rebuild(&mut self, source: Cart, recordings: &[Recording], is_stale: &AtomicBool) -> Result<(), Failure> {
-        let (source, program) = self.admit(source)?;
-        let full = BuildOptions { recordings, stop: Some(is_stale), ..self.args.recipe.options() };
-        let mut show = |built: &mut Built, stage: &str| -> Result<bool, Failure> {
-            if is_stale.load(Ordering::Relaxed) {
-                return Ok(false);
-            }
+    fn rebuild(&mut self, source: Cart, recordings: &[Recording], is_stale: &Arc<AtomicBool>) -> Result<(), Failure> {
+        let ((source, program), full) = (self.admit(source)?, self.args.recipe.options());
+        let mut show = |built: &mut Built, stage: &str| {
             self.write_cart(built, &program)?;
-            messages::print(format!("{stage}: {}", verdict(built.sizes.get(full.measure), self.limit, full.measure)))?;
-            Ok(true)
+            messages::print(format!("{stage}: {}", verdict(built.sizes.get(full.measure), self.limit, full.measure)))
         };
-        let mut built = recipe::compile(&source, &BuildOptions { effort: Effort::Quick, ..full })?;
-        if !show(&mut built, "quick")? {
+        let quick = BuildOptions { effort: Effort::Quick, recordings, stop: Some(is_stale), ..full };
+        let mut built = recipe::compile(&source, &quick)?;
+        if is_stale.load(Ordering::Relaxed) {
             return Ok(());
         }
-        let chosen = recipe::choose(&source, &full)?;
-        if full.effort > Effort::Quick || chosen.cart.code != source.code {
-            built = recipe::compile(&chosen.cart, &full)?;
-        }
-        if show(&mut built, "final")? {
+        show(&mut built, "quick")?;
+        let recordings = recordings.to_vec();
+        let improved = watch::unless_stale(is_stale, move |is_stale| {
+            let options = BuildOptions { recordings: &recordings, stop: Some(is_stale), ..full };
+            let chosen = recipe::choose(&source, &options)?;
+            if full.effort > Effort::Quick || chosen.cart.code != source.code {
+                built = recipe::compile(&chosen.cart, &options)?;
+            }
+            Ok((chosen, built))
+        })?;
+        if let Some((chosen, mut built)) = improved.filter(|_| !is_stale.load(Ordering::Relaxed)) {
+            show(&mut built, "final")?;
             console_loads(built.sizes);
             self.explain(&chosen, &built)?;
         }

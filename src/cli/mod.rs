@@ -98,15 +98,17 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     PossibleValuesParser::new(choices.map(|choice| choice.0)).try_map(value)
 }
 
+fn thread_pool() -> Result<rayon::ThreadPool, Failure> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build();
+    pool.map_err(|error| Failure::new(format!("cannot start threads: {error}")))
+}
+
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     // macOS opens a window only from the main thread.
     let stays_here = cfg!(target_os = "macos") && matches!(command, Command::Play(_));
-    let outcome = rayon::ThreadPoolBuilder::new()
-        .stack_size(STACK_SIZE)
-        .build()
-        .map_err(|error| Failure::new(format!("cannot start threads: {error}")))
-        .and_then(|pool| if stays_here { command.run() } else { pool.install(|| command.run()) });
+    let outcome =
+        thread_pool().and_then(|pool| if stays_here { command.run() } else { pool.install(|| command.run()) });
     match outcome {
         Ok(status) => ExitCode::from(status as u8),
         Err(failure) => {

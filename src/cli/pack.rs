@@ -12,6 +12,7 @@ use super::messages::{self, Failure, Message};
 use super::{Status, files, one_of};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  kilocart pack walk.gif --lossy 2 -o walk.lua")]
 pub struct Args {
     /// GIF, APNG, Aseprite or PNG files. Numbered PNGs, or a folder of them, are the frames of one animation
     #[arg(required = true, value_name = "ANIMATION")]

@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use kilocart::cart::Cart;
@@ -21,11 +23,11 @@ fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
 
 /// Gives `job` the cart, and again after each save, with a flag that is set as soon as that cart is out of date.
 /// A failure is reported, and waits for the next save.
-pub fn for_ever(path: &Path, mut job: impl FnMut(Cart, &AtomicBool) -> Result<(), Failure>) -> ! {
+pub fn for_ever(path: &Path, mut job: impl FnMut(Cart, &Arc<AtomicBool>) -> Result<(), Failure>) -> ! {
     loop {
         let stamps: RefCell<Vec<(PathBuf, _)>> = RefCell::default();
         let cart = files::load_noting(path, &|file| stamps.borrow_mut().push((file.to_owned(), stamp(file))));
-        let (stamps, is_stale) = (stamps.into_inner(), AtomicBool::new(false));
+        let (stamps, is_stale) = (stamps.into_inner(), Arc::new(AtomicBool::new(false)));
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 while stamps.iter().all(|(file, seen)| stamp(file) == *seen) {
@@ -40,4 +42,27 @@ pub fn for_ever(path: &Path, mut job: impl FnMut(Cart, &AtomicBool) -> Result<()
             }
         });
     }
+}
+
+/// The result of long `work`, unless a save comes first. It is then left to wind down, since a check cannot be cut short.
+pub fn unless_stale<T: Send + 'static>(
+    is_stale: &Arc<AtomicBool>,
+    work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,
+) -> Result<Option<T>, Failure> {
+    /// Held while working, so that many saves do not pile up abandoned work.
+    static TURN: Mutex<()> = Mutex::new(());
+    let ((sender, result), flag) = (mpsc::channel(), is_stale.clone());
+    super::thread_pool()?.spawn(move || {
+        let _turn = TURN.lock();
+        if !flag.load(Ordering::Relaxed) {
+            _ = sender.send(work(&flag));
+        }
+    });
+    while !is_stale.load(Ordering::Relaxed) {
+        match result.recv_timeout(POLL / 4) {
+            Err(RecvTimeoutError::Timeout) => {}
+            outcome => return outcome.ok().transpose(),
+        }
+    }
+    Ok(None)
 }
