@@ -101,7 +101,7 @@ pub fn main(args: &Args) -> Result<Status, Failure> {
     let mut session = Session::new(args)?;
     let recordings = args.input.iter().map(|path| carts::load_recording(path)).collect::<Result<Vec<_>, _>>()?;
     if args.watch {
-        files::read(&args.source).map_err(|error| Failure::about(&args.source, format!("cannot be read: {error}")))?;
+        files::read_input(&args.source)?;
         messages::print(format!("watching {}; Ctrl-C stops", args.source.display()))?;
         watch::for_ever(&args.source, |source, is_stale| session.rebuild(source, &recordings, is_stale));
     }
@@ -109,6 +109,7 @@ pub fn main(args: &Args) -> Result<Status, Failure> {
     let (chosen, mut built) = search(args, &source, &recordings)?;
     let file_bytes = session.write_cart(&mut built, &program)?;
     let build = session.explain(&chosen, &built)?;
+    session.hand_over_clipboard();
 
     let (sizes, before) = (built.sizes, Sizes::of(&source.code));
     let fits = console_loads(sizes) && session.limit.is_none_or(|limit| sizes.get(build.measure) <= limit);
@@ -184,6 +185,17 @@ impl<'a> Session<'a> {
             copied.map_err(|error| Failure::new(format!("cannot copy to the clipboard: {error}")))?;
         }
         Ok(file.len())
+    }
+
+    /// Under X11 the text is lost when its owner lets go, unless a clipboard manager takes it.
+    fn hand_over_clipboard(&mut self) {
+        if self.clipboard.take().map(drop).is_some() && Clipboard::new().and_then(|mut it| it.get_text()).is_err() {
+            Message::new(
+                "the code was not copied, because nothing on this desktop keeps the clipboard after a program ends",
+            )
+            .with_note("add --watch, or write the same text to a file with -o NAME.lua")
+            .warn();
+        }
     }
 
     /// Gives the warnings and hints, and writes the reports.

@@ -23,8 +23,7 @@ pub fn compiled(cart: Cart) -> Result<(Cart, Program), Failure> {
 }
 
 pub fn load_recording(path: &Path) -> Result<Recording, Failure> {
-    let bytes =
-        files::read(path).map_err(|error| Failure::new(format!("{}: cannot be read: {error}", path.display())))?;
+    let bytes = files::read_input(path)?;
     String::from_utf8_lossy(&bytes).parse().map_err(|error| Failure::new(format!("{}: {error}", path.display())))
 }
 

@@ -16,6 +16,11 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The same, for a file that the command line names.
+pub fn read_input(path: &Path) -> Result<Vec<u8>, Failure> {
+    read(path).map_err(|error| Failure::about(path, format!("cannot be read: {error}")))
+}
+
 /// Reads a cart in any format. Each file that it draws in from outside its own folder is named.
 pub fn load(path: &Path) -> Result<Cart, Failure> {
     load_noting(path, &|_| {})

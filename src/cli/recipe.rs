@@ -49,8 +49,7 @@ impl Recipe {
     /// A saved report, or the report of a cart: as it stands, or of what it `builds` into.
     pub fn report(&self, path: &Path, builds: bool) -> Result<Report, Failure> {
         if has_ending(path, "json") {
-            let json = files::read(path).map_err(|error| Failure::about(path, format!("cannot be read: {error}")))?;
-            return Report::from_json(&json).map_err(|error| Failure::about(path, error));
+            return Report::from_json(&files::read_input(path)?).map_err(|error| Failure::about(path, error));
         }
         if !builds {
             return Ok(Report::of_cart(&files::load(path)?));
