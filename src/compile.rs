@@ -94,14 +94,6 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
         let code = draft.code();
         let difference = match job.check(reference, &code, Some(&draft.tree)) {
             Ok(check) if check.cpu_overrun.is_some() && terms.cpu < CAUTIONS.len() => {
-                if std::env::var_os("KILOCART_BLAME").is_some() {
-                    eprintln!(
-                        "{:?} {:?}\n{}",
-                        check.cpu_overrun,
-                        (reference.profile().peak, terms.cpu),
-                        crate::p8scii::decode(&code)
-                    );
-                }
                 terms.cpu += 1;
                 terms.is_repeat = true;
                 continue;
@@ -220,11 +212,6 @@ impl Job<'_> {
                 || !self.options.keep_data && original.check(reference, &step.code, None).is_ok()
         };
         let first_wrong = steps.partition_point(passes);
-        if std::env::var_os("KILOCART_BLAME").is_some() {
-            for step in &steps[first_wrong.saturating_sub(1)..(first_wrong + 1).min(steps.len())] {
-                std::fs::write(format!("/tmp/blame-{}.lua", passes(step)), crate::p8scii::decode(&step.code)).ok();
-            }
-        }
         steps.get(first_wrong).map_or_else(|| vec![search::SHARED_NAMES], |step| step.rewrites.clone())
     }
 

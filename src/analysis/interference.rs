@@ -38,8 +38,12 @@ impl Interference {
         let count = tree.var_count();
         let out = Self { clashes: Rows::new(count, count), forbidden: Vec::new(), needs_nil: vec![false; count] };
         let mut out = scopes::walk(tree, Scoping { tree, out }).out;
-        out.add_globals(tree, facts);
-        out.add_keys(facts);
+        if facts.is_complete {
+            out.add_globals(tree, facts);
+            out.add_keys(facts);
+        } else {
+            out.add_all(tree, facts);
+        }
         let labels: Vec<_> = tree.vars().filter(|&var| tree[var].kind == VarKind::Label).collect();
         let owner = |label| facts.shape.usage(label).declaration.map(|(_, func)| func);
         for &a in &labels {
@@ -67,6 +71,28 @@ impl Interference {
         if a != b {
             bits::insert(self.clashes.row_mut(a.index()), b.index());
             bits::insert(self.clashes.row_mut(b.index()), a.index());
+        }
+    }
+
+    /// Keeps every global and key apart from all others, and from every string.
+    fn add_all(&mut self, tree: &Tree, facts: &Facts) {
+        let vars: Vec<VarId> =
+            tree.vars().filter(|&var| matches!(tree[var].kind, VarKind::Global | VarKind::Key)).collect();
+        let short = |&node: &Node| match node {
+            Node::Expr(expr) => {
+                if let Expr::Str(text) = tree[expr] {
+                    (tree[text].len() < 3).then_some(text)
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        let texts: rustc_hash::FxHashSet<StrId> = facts.shape.nodes.iter().filter_map(short).collect();
+        for &var in vars.iter().filter(|&&var| tree[var].naming == Naming::Free) {
+            self.needs_nil[var.index()] = true;
+            vars.iter().for_each(|&other| self.add(var, other));
+            self.forbidden.extend(texts.iter().map(|&text| (var, text)));
         }
     }
 

@@ -31,6 +31,8 @@ use crate::syntax::Tree;
 /// Everything that is known about one state of a tree.
 pub struct Facts {
     pub shape: Shape,
+    /// If not, the analysis gave up, and nothing but the shape may be relied on.
+    pub is_complete: bool,
     pub values: Values,
     pub calls: CallGraph,
     pub live: Liveness,
@@ -52,9 +54,9 @@ impl Facts {
                 break (calls, live);
             }
         };
-        let values = solver.finish();
+        let (is_complete, values) = (!solver.has_given_up(), solver.finish());
         let work = 10_000 + 40 * values.steps + (150 + tree.var_count() as u64 / 8) * shape.nodes.len() as u64;
-        let mut facts = Self { values, shape, calls, live, work, summaries: Default::default() };
+        let mut facts = Self { values, shape, calls, live, is_complete, work, summaries: Default::default() };
         facts.summaries = effects::Summaries::of(tree, &facts);
         facts
     }

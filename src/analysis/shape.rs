@@ -42,6 +42,8 @@ pub struct Shape {
     literals: Vec<Option<ExprId>>,
     /// The cart assigns its first `_ENV`, or declares another.
     pub has_env: bool,
+    /// It assigns its first `_ENV`, so no global can be named.
+    pub assigns_env: bool,
     env_name: Option<StrId>,
 }
 
@@ -57,13 +59,14 @@ impl Shape {
             blocks: vec![None; tree.block_count()],
             literals: vec![None; tree.func_count()],
             has_env: false,
+            assigns_env: false,
             env_name: tree.interned(ENV),
         };
         shape.block(tree, Tree::ROOT, top);
         if let Some(root) =
             tree.vars().find(|&var| tree[var].kind == VarKind::Env && !shape.usage(var).writes.is_empty())
         {
-            shape.has_env = true;
+            (shape.has_env, shape.assigns_env) = (true, true);
             shape.stmts.iter_mut().for_each(|place| place.env = place.env.or(Some(root)));
         }
         shape

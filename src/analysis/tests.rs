@@ -93,6 +93,13 @@ fn a_poke_affects_only_its_addresses() {
 }
 
 #[test]
+fn time_moves_in_a_loop_that_waits_without_flipping() {
+    let has_frames = |source| probe(source).facts.calls.has_frames;
+    assert!(has_frames("a=t() while t()<a+1 do flip() end") && has_frames("::l:: x=t() flip() goto l"));
+    assert!(!has_frames("flip() a=t() while t()<a+1 do end") && !has_frames("::l:: if(btn(1))goto l\nflip()"));
+}
+
+#[test]
 fn webs_follow_values() {
     let probe = probe("a=1 printh(a) a=2 if(rnd()>.5)a=3\nprinth(a)");
     assert_eq!(webs(&probe.tree, &probe.facts, probe.var("a")).iter().map(Vec::len).collect::<Vec<_>>(), [3]);

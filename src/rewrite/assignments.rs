@@ -23,6 +23,8 @@ pub(super) static JOIN: Rewrite = Rewrite {
 
 /// How many statements ahead a partner is looked for.
 const REACH: usize = 12;
+/// Each value of an assignment takes one of a function's registers.
+const MOST_JOINED: usize = 40;
 
 fn operands(cx: &Cx, targets: &[ExprId]) -> Effects {
     let mut effects = Effects::default();
@@ -43,7 +45,7 @@ fn are_independent(cx: &Cx, first: (&[ExprId], &[ExprId]), second: (&[ExprId], &
     let mut late = Effects { fails: false, ..stores(cx, second.0) };
     let are_other_variables = first.0.iter().chain(second.0).all(|&target| cx.as_var(target).is_some())
         && first.0.iter().all(|&a| second.0.iter().all(|&b| cx[a] != cx[b]));
-    if !are_other_variables && !early.can_follow(&late) || !late.can_follow(&operands(cx, first.0)) && first.0.iter().any(|&target| cx.as_var(target).is_none()) && !late.writes.has_tables() {
+    if !are_other_variables && !early.can_follow(&late) || late.writes.meets(&operands(cx, first.0).reads) && !late.writes.has_tables() {
         return false;
     }
     late = cx.effects_of_all(second.1);
@@ -85,50 +87,69 @@ fn split(cx: &mut Cx, at: StmtId) -> Option<()> {
     }
 }
 
-fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
-    require(matches!(cx[at], Stmt::Assign(..) | Stmt::Local(..)))?;
-    let (block, position) = cx.place(at)?;
-    let (mut between, stmts) = (Effects::default(), cx[block].to_vec());
-    for (skipped, &other) in stmts[position + 1..].iter().take(REACH).enumerate() {
-        let is_alike = std::mem::discriminant(&cx[at]) == std::mem::discriminant(&cx[other]);
-        if is_alike && between.can_follow(&cx.effects(other)) && let Some(joined) = joined(cx, at, other) {
-            return cx.splice_run(at, skipped + 2, &[&[joined], &stmts[position + 1..][..skipped]].concat());
-        }
-        require(!matches!(cx[other], Stmt::Label(_)))?;
-        between.add(&cx.effects(other));
-    }
-    None
+/// The two sides of an assignment or a declaration.
+#[derive(Default)]
+struct Sides {
+    targets: Vec<ExprId>,
+    vars: Vec<VarId>,
+    /// Nothing stands for a nil that is not written.
+    values: Vec<Option<ExprId>>,
 }
 
-fn joined(cx: &mut Cx, first: StmtId, second: StmtId) -> Option<StmtId> {
-    let is_function = |cx: &Cx, values: List<ExprId>| values.len() == 1 && matches!(cx[cx[values][0]], Expr::Function(_));
-    let (count, values, more) = match (cx[first], cx[second]) {
-        (Stmt::Assign(a, x), Stmt::Assign(b, y)) => {
-            require(are_independent(cx, (&cx[a], &cx[x]), (&cx[b], &cx[y])))?;
-            (a.len(), x, y)
-        }
-        (Stmt::Local(a, x), Stmt::Local(b, y)) => {
-            let is_seen = |&var: &VarId| cx[y].iter().any(|&value| cx.mentions(value, var));
-            require(!cx[a].iter().any(is_seen) && cx[a].iter().chain(&cx[b]).all(|&var| cx[var].naming == Naming::Free))?;
-            (a.len(), x, y)
-        }
-        _ => return None,
-    };
-    require(!is_function(cx, values) && !is_function(cx, more) && !cx.tree.spreads(values) && values.len() <= count)?;
-    let mut all = cx[values].to_vec();
-    all.resize_with(count, || cx.expr(Expr::Nil));
-    all.extend(&cx[more]);
-    while all.len() > 1 && cx[all[all.len() - 1]] == Expr::Nil {
-        all.pop();
+impl Sides {
+    fn of(cx: &Cx, stmt: StmtId) -> Option<Self> {
+        let (targets, vars, values) = match cx[stmt] {
+            Stmt::Assign(targets, values) => (cx[targets].to_vec(), Vec::new(), values),
+            Stmt::Local(vars, values) if cx[vars].iter().all(|&var| cx[var].naming == Naming::Free) => (Vec::new(), cx[vars].to_vec(), values),
+            _ => return None,
+        };
+        let places = targets.len() + vars.len();
+        require(values.len() <= places && !matches!(cx[values], [only] if matches!(cx[only], Expr::Function(_))))?;
+        let given = cx[values].iter().map(|&value| (cx[value] != Expr::Nil).then_some(value));
+        Some(Self { targets, vars, values: given.chain(std::iter::repeat(None)).take(places).collect() })
     }
-    Some(match (cx[first], cx[second]) {
-        (Stmt::Local(a, _), Stmt::Local(b, _)) => {
-            all.retain(|&value| cx[value] != Expr::Nil || values.len() + more.len() > 0);
-            cx.local(&[&cx[a], &cx[b]].concat(), &all)
+
+    fn given(&self) -> Vec<ExprId> {
+        self.values.iter().flatten().copied().collect()
+    }
+
+    fn can_take(&self, cx: &Cx, more: &Self) -> bool {
+        let (given, later) = (self.given(), more.given());
+        self.vars.is_empty() == more.vars.is_empty()
+            && self.values.len() + more.values.len() <= MOST_JOINED
+            && given.last().is_none_or(|&last| cx[last].results() != Some(Results::All))
+            && !self.vars.iter().any(|&var| later.iter().any(|&value| cx.mentions(value, var)))
+            && (self.targets.is_empty() || are_independent(cx, (&self.targets, &given), (&more.targets, &later)))
+    }
+}
+
+fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let (mut sides, (block, position)) = (Sides::of(cx, at)?, cx.place(at)?);
+    let (mut between, mut passed, mut taken) = (Effects::default(), Vec::new(), 0);
+    // Every join saves a token, but only some save characters.
+    let most = if cx.measure == Measure::Tokens { usize::MAX } else { 1 };
+    for &other in cx[block][position + 1..].iter().take_while(|&&other| cx.is_unchanged(other) && !matches!(cx[other], Stmt::Label(_))) {
+        if passed.len() == REACH || taken == most {
+            break;
         }
-        (Stmt::Assign(a, _), Stmt::Assign(b, _)) => cx.assign(&[&cx[a], &cx[b]].concat(), &all),
-        _ => return None,
-    })
+        match Sides::of(cx, other).filter(|more| between.can_follow(&cx.effects(other)) && sides.can_take(cx, more)) {
+            Some(more) => {
+                sides.targets.extend(more.targets);
+                sides.vars.extend(more.vars);
+                sides.values.extend(more.values);
+                taken += 1;
+            }
+            None => {
+                between.add(&cx.effects(other));
+                passed.push(other);
+            }
+        }
+    }
+    require(taken > 0)?;
+    let written = sides.values.iter().rposition(Option::is_some).map_or(usize::from(sides.vars.is_empty()), |last| last + 1);
+    let values: Vec<ExprId> = sides.values[..written].iter().map(|value| value.unwrap_or_else(|| cx.expr(Expr::Nil))).collect();
+    let joined = if sides.vars.is_empty() { cx.assign(&sides.targets, &values) } else { cx.local(&sides.vars, &values) };
+    cx.splice_run(at, 1 + taken + passed.len(), &[&[joined], &passed[..]].concat())
 }
 
 #[cfg(test)]

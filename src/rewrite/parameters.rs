@@ -54,7 +54,8 @@ fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
         let args = arguments(cx, call).unwrap_or_default();
         let spreads = args.last().is_some_and(|&last| cx[last].results() == Some(Results::All));
         let is_object = at == 0 && matches!(cx[call], Expr::Method(..));
-        !is_object && !(spreads && at + 1 >= args.len() && at < params.len()) && args.get(at).is_none_or(|&arg| cx.is_pure(arg))
+        let is_spread = spreads && at + 1 >= args.len() && at < params.len();
+!is_object && !is_spread && args.get(at).is_none_or(|&arg| cx.is_pure(arg))
     };
     let dropped = (0..params.len()).find(|&at| is_unused(cx, at) && callers.iter().all(|&call| can_drop(cx, call, at)));
     let mut changes = Vec::new();

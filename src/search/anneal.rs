@@ -21,8 +21,6 @@ impl Heat {
     }
 }
 
-use super::knob;
-
 impl Workbench<'_> {
     /// Does one of `rounds` parts of a cooling. `report` is told of work done and of the best size.
     pub fn anneal(&mut self, round: usize, rounds: usize, report: &dyn Fn(u64, usize)) {
@@ -38,13 +36,13 @@ impl Workbench<'_> {
         }
         let size = self.editor.tree().expr_count();
         let (hottest, coldest) = match self.search.measure {
-            Measure::Compressed => (knob("HOT", 200) * UNIT / 100, knob("COLD", 40) * UNIT / 100),
-            Measure::Chars | Measure::Bytes => (knob("HOT", 50) * UNIT / 100, knob("COLD", 12) * UNIT / 100),
-            Measure::Tokens => (knob("HOT", 100) * UNIT / 100, knob("COLD", 30) * UNIT / 100),
+            Measure::Compressed => (2 * UNIT, UNIT * 2 / 5),
+            Measure::Chars | Measure::Bytes => (UNIT / 2, UNIT / 8),
+            Measure::Tokens => (UNIT, UNIT * 3 / 10),
         };
         // A large cart has too few steps for each of its choices to get back down from far uphill.
         let scale = |heat: Cost| heat * 1000 / (size as Cost).max(1000);
-        let (names, edits) = (knob("NAMES", 40) as usize, knob("EDITS", 30) as usize);
+
         let moves = self.moves();
         let mut reported = 0;
         while !self.is_spent() {
@@ -52,10 +50,10 @@ impl Workbench<'_> {
             let heat = Heat(scale(hottest + (coldest - hottest) * done as Cost / 1000));
             self.mend_names();
             if self.search.measure == Measure::Compressed {
-                self.vary_names(names + size / 40, heat);
+                self.vary_names(40 + size / 40, heat);
             }
             self.note_best();
-            self.vary_code(&moves, edits + size / 60, heat);
+            self.vary_code(&moves, 30 + size / 60, heat);
             report(
                 self.scorer.work - std::mem::replace(&mut reported, self.scorer.work),
                 self.best.as_ref().map_or(usize::MAX, |best| best.size),
@@ -86,7 +84,9 @@ impl Workbench<'_> {
             };
             by_sites * if rewrite.role == Role::Varies { 2 } else { 1 }
         };
-        let is_wanted = |rewrite: &&&Rewrite| self.search.allows(rewrite) && rewrite::index_of(rewrite) > 1;
+        let is_wanted = |rewrite: &&&Rewrite| {
+            self.search.allows(rewrite) && rewrite::NAMING.iter().all(|naming| naming.name != rewrite.name)
+        };
         rewrite::ALL
             .iter()
             .filter(is_wanted)

@@ -9,6 +9,9 @@ const MOST_VARIANTS: u32 = 12;
 /// Passes end by themselves, unless rewrites undo each other.
 const MOST_PASSES: usize = 200;
 
+/// A tree with this many expressions may not get a turn of every rewrite in every stage.
+const LARGE: usize = 1500;
+
 enum Tried {
     Kept,
     Nothing,
@@ -20,7 +23,7 @@ impl Workbench<'_> {
     /// Simplifies, lays the structure bare if `opens`, and then takes every edit that pays.
     pub fn first_descent(&mut self, opens: bool) {
         let unmeasured: &[Role] = if opens { &[Role::Always, Role::Opens] } else { &[Role::Always] };
-        let whole = std::mem::replace(&mut self.budget, u64::MAX);
+        let whole = std::mem::replace(&mut self.budget, u64::MAX).max(16 * self.editor.analysis_work());
         // However little work there is to spend, names are freed.
         for &rewrite in rewrite::NAMING.iter().filter(|rewrite| self.search.allows(rewrite)).collect::<Vec<_>>() {
             self.sweep(rewrite, false, u64::MAX);
@@ -32,9 +35,11 @@ impl Workbench<'_> {
         ];
         let start = self.scorer.work;
         for (unmeasured, measured, share) in stages {
+            // The work of the analysis that a stage starts with is not held against it.
+            self.refresh();
             self.budget = (start + whole / 100 * share).max(self.scorer.work + whole / 5);
             self.descend(unmeasured, measured);
-            if measured.len() != 1 || self.editor.tree().expr_count() < 1500 {
+            if measured.len() != 1 || self.editor.tree().expr_count() < LARGE {
                 self.name_afresh();
                 self.watch_limits();
                 self.note_best();
@@ -56,7 +61,7 @@ impl Workbench<'_> {
                 measured.len() > 1 && rewrite.role == Role::Closes || measured == [rewrite.role]
             });
             let order =
-                if self.editor.tree().expr_count() < 1500 { rewrite::ALL.to_vec() } else { [new, old].concat() };
+                if self.editor.tree().expr_count() < LARGE { rewrite::ALL.to_vec() } else { [new, old].concat() };
             for rewrite in order {
                 let is_measured = !unmeasured.contains(&rewrite.role);
                 if self.search.allows(rewrite) && (!is_measured || measured.contains(&rewrite.role)) {

@@ -90,7 +90,7 @@ impl Search<'_> {
     fn descend(&self, starts: &[Draft], work: u64) -> Vec<(Draft, usize)> {
         let descend = |job: usize| {
             let mut bench = Workbench::new(*self, &starts[job / 2], self.seed, work);
-            bench.first_descent(job % 2 == 0);
+            bench.first_descent(job.is_multiple_of(2));
             (bench.best.take().unwrap_or_else(|| self.plain(&starts[job / 2])), job / 2)
         };
         let mut drafts: Vec<(Draft, usize)> = (0..2 * starts.len()).into_par_iter().map(descend).collect();
@@ -101,8 +101,7 @@ impl Search<'_> {
     /// The search at quick effort, from one or more versions of a program.
     pub fn quick(&self, starts: &[Draft]) -> Field {
         let nodes = starts[0].tree.expr_count() as u64;
-        let work =
-            (knob("Q0", 40) as u64 * MILLISECOND + nodes * knob("Q1", 20_000) as u64) / starts.len().min(2) as u64;
+        let work = (35 * MILLISECOND + nodes * 15_000) / starts.len().min(2) as u64;
         let (drafts, ranks): (Vec<Draft>, Vec<usize>) = self.descend(starts, work).into_iter().unzip();
         Field { drafts, start: starts[ranks[0]].clone() }
     }
@@ -111,8 +110,7 @@ impl Search<'_> {
     pub fn improve(&self, field: &mut Field, effort: Effort, share: u64) {
         let nodes = field.drafts[0].tree.expr_count() as u64;
         let (chains, rounds, times) = if effort == Effort::Max { (8, 6, 400) } else { (2, 3, 100) };
-        let whole =
-            (knob("W0", 2000) as u64 + nodes.saturating_sub(1300) * 3).min(12_000).min(nodes * 30) * MILLISECOND;
+        let whole = (1600 + nodes.saturating_sub(1300) * 3).min(9000).min(nodes * 30) * MILLISECOND;
         let (work, drafts) = (whole / 100 * times / 100 * share, &mut field.drafts);
         if effort == Effort::Normal {
             // The quick search of a large cart was cut short.
@@ -157,10 +155,6 @@ impl Field {
     pub fn of(draft: Draft) -> Self {
         Self { start: draft.clone(), drafts: vec![draft] }
     }
-}
-
-pub(crate) fn knob(name: &str, default: i64) -> i64 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }
 
 /// A draft of `tree` as it stands.

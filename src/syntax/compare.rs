@@ -27,6 +27,17 @@ fn numeral(tree: &Tree, id: ExprId) -> Option<Fixed> {
     }
 }
 
+/// The name of a field of the first `_ENV`. It parses as a global or as an index, by whether the cart assigns `_ENV`.
+fn free_name(tree: &Tree, id: ExprId) -> Option<&[u8]> {
+    match tree[id] {
+        Expr::Var(var) if tree[var].kind == VarKind::Global => Some(tree.name(var)),
+        Expr::Index(object, _) if matches!(tree[object], Expr::Var(env) if tree[env].kind == VarKind::Env) => {
+            tree.text(tree.bare_key(id)?)
+        }
+        _ => None,
+    }
+}
+
 /// Looks through the `do` that the printer puts around a `return` in the middle of a block.
 fn unwrapped(tree: &Tree, node: Node) -> Node {
     match node {
@@ -56,6 +67,12 @@ impl Comparison<'_> {
         let alike = match (x, y) {
             (Node::Block(_), Node::Block(_)) => true,
             (Node::Stmt(x), Node::Stmt(y)) => self.alike_stmts(a[x], b[y]),
+            (Node::Expr(x), Node::Expr(y))
+                if matches!(a[x], Expr::Index(..))
+                    && free_name(a, x).is_some_and(|name| free_name(b, y) == Some(name)) =>
+            {
+                return true;
+            }
             (Node::Expr(x), Node::Expr(y)) => match (numeral(a, x), numeral(b, y)) {
                 (None, None) => self.alike_exprs(x, y),
                 (x, y) => return x == y,

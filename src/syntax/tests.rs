@@ -123,6 +123,11 @@ fn numbers_take_the_shortest_spelling() {
 #[test]
 fn kept_comments_come_first() {
     prints("--title\nx=1 --@keep by me\n--[[$keep: two]]", "--by me\n--two\nx=1");
+    prints("-- one --@keep\n--@keep\n-- two\n-- three\nx=1", "--one\n--two\nx=1");
+    let tree = parse(b"local a=1 --@keep\n--@keep\nfunction f() end b=2").unwrap();
+    let kept: Vec<&[u8]> =
+        tree.vars().filter(|&var| tree[var].naming == Naming::Kept).map(|var| tree.name(var)).collect();
+    assert_eq!(kept, [b"a", b"f"]);
 }
 
 #[test]

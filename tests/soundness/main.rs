@@ -39,7 +39,7 @@ fn fault(source: &Program, tree: &Tree) -> Option<String> {
 fn wander(seed: u64, tree: &Tree, mut after: impl FnMut(&Editor, &'static Rewrite) -> bool) -> Editor {
     let mut random = Generator::new(!seed);
     let mut editor = Editor::new(tree, Measure::ALL[random.below(4)]);
-    let focus = (seed % 3 == 0).then(|| rewrite::ALL[seed as usize / 3 % rewrite::ALL.len()]);
+    let focus = seed.is_multiple_of(3).then(|| rewrite::ALL[seed as usize / 3 % rewrite::ALL.len()]);
     for turn in 0..if focus.is_some() { 16 } else { 150 } {
         // The first three free the names, which the rest need.
         let rewrite = if turn < 6 {

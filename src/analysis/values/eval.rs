@@ -11,6 +11,9 @@ const DEEPEST: u32 = 4;
 /// Running a function at its first call saves passes, but a long chain of calls must not fill the stack.
 const EAGER_DEPTH: u32 = 16;
 
+/// Calls that may call more than this many things share the tables, closures and coroutines that builtins make.
+const MANY_CALLEES: usize = 24;
+
 fn metamethod(op: BinOp) -> &'static str {
     match op {
         BinOp::Add => "__add",
@@ -323,12 +326,21 @@ impl Solver<'_> {
     }
 
     pub(super) fn call_indirectly(&mut self, callee: Value, args: &Many) -> Many {
-        if self.nesting == DEEPEST {
+        if self.nesting == DEEPEST || self.has_given_up() || callee.objects.is_empty() {
             return Many::never();
+        }
+        if self.nesting == 0 {
+            self.nested_calls.clear();
+        }
+        // Where any builtin may call any other, the same calls come up again and again.
+        let is_same = |(known, given, _): &&(Set, Many, Many)| *known == callee.objects && given == args;
+        if let Some((.., results)) = self.nested_calls.iter().find(is_same) {
+            return results.clone();
         }
         self.nesting += 1;
         let results = self.call(callee, args);
         self.nesting -= 1;
+        self.nested_calls.push((callee.objects, args.clone(), results.clone()));
         results
     }
 
@@ -347,6 +359,8 @@ impl Solver<'_> {
         let mut results = Many::never();
         for at in 0..self.out.sets.len(callee.objects) {
             let object = self.out.sets.member(callee.objects, at);
+            self.out.steps += 1;
+            self.has_many_callees = self.out.sets.len(callee.objects) > MANY_CALLEES;
             let more = match object {
                 Object::Function(func) => self.enter(func, args),
                 Object::Builtin(builtin) => self.builtin(builtin, args),
@@ -378,9 +392,11 @@ impl Solver<'_> {
             self.out.signatures[func.index()].varargs = self.grow_list(kept, &args.skip(params.len()), cell);
         }
         if !std::mem::replace(&mut self.out.signatures[func.index()].reached, true) && self.depth < EAGER_DEPTH {
+            let outer = std::mem::take(&mut self.nested_calls);
             self.depth += 1;
             self.run(func);
             self.depth -= 1;
+            self.nested_calls = outer;
         }
         self.reading.push(cell);
         self.out.signatures[func.index()].returns.clone().unwrap_or(Many::never())

@@ -26,7 +26,7 @@ pub struct FieldFacts {
 #[derive(Clone, Debug, Default)]
 pub struct TableFacts {
     pub index: u32,
-    /// The constructor or call that makes them. The table of globals has none.
+    /// The constructor or call that makes them. The table of globals has none, nor has one that many calls make.
     pub site: Option<ExprId>,
     pub fields: Vec<FieldFacts>,
     /// How many positions are filled when one is made.
@@ -92,7 +92,7 @@ impl Solver<'_> {
         if let Some(&known) = self.table_at.get(&site) {
             return known;
         }
-        let index = self.new_table(Some(site));
+        let index = self.new_table((site.index() < self.tree.expr_count()).then_some(site));
         self.table_at.insert(site, index);
         let slots = (0..if length <= SLOTS { length } else { 0 }).map(|_| self.new_cell()).collect();
         let table = &mut self.out.tables[index as usize];

@@ -152,8 +152,8 @@ impl Solver<'_> {
     /// The expression that stands for what the current call makes.
     fn here(&self) -> ExprId {
         match self.site {
-            Node::Expr(site) => site,
-            // Builtins that a `for` or the console calls share one place.
+            Node::Expr(site) if !self.has_many_callees => site,
+            // All others share one place, which is not in the tree.
             _ => ExprId(self.tree.expr_count() as u32),
         }
     }

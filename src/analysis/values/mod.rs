@@ -80,6 +80,9 @@ struct Cell {
     last_pass: u8,
 }
 
+/// For each node of the tree.
+const MOST_STEPS: u64 = 400;
+
 /// The index of the table of globals.
 const GLOBALS: u32 = 0;
 
@@ -221,6 +224,9 @@ pub(super) struct Solver<'a> {
     site: Node,
     /// How many calls through builtins and metamethods deep the evaluation is.
     nesting: u32,
+    /// The callees, arguments and results of such calls, for the outermost one.
+    nested_calls: Vec<(Set, Many, Many)>,
+    has_many_callees: bool,
     /// How many functions are being evaluated around this one.
     depth: u32,
     /// The first of the cells that stand for the functions' signatures.
@@ -275,6 +281,8 @@ impl<'a> Solver<'a> {
             func: Tree::MAIN,
             site: Tree::ROOT.into(),
             nesting: 0,
+            nested_calls: Vec::new(),
+            has_many_callees: false,
             depth: 0,
             signature_cells: vars as CellId,
             resumed: None,
@@ -319,10 +327,15 @@ impl<'a> Solver<'a> {
                     settled = false;
                 }
             }
-            if settled {
+            if settled || self.has_given_up() {
                 break;
             }
         }
+    }
+
+    /// Whether the work has passed its limit, which only a cart that holds an interpreter of its own comes near.
+    pub fn has_given_up(&self) -> bool {
+        self.out.steps > 500_000 + MOST_STEPS * self.shape.nodes.len() as u64
     }
 
     /// Adds the first values that `live` shows can be read. Tells whether the calls have changed as a result.
@@ -339,7 +352,7 @@ impl<'a> Solver<'a> {
             }
         }
         self.solve();
-        self.calls_changed
+        self.calls_changed && !self.has_given_up()
     }
 
     /// Whether `stmt` declares `var` and has no value for it.

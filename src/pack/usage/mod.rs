@@ -45,7 +45,10 @@ pub struct Usage {
 
 impl Usage {
     pub fn of(tree: &Tree, data: &Data) -> Result<Self, Error> {
-        let values = Facts::of(tree).values;
+        let Facts { values, is_complete: true, .. } = Facts::of(tree) else {
+            let message = "this code is too tangled to tell what data it reads; build it with --keep-data".to_owned();
+            return Err(Error { span: Default::default(), message });
+        };
         let mut usage = Self {
             visible: Box::new([0; END]),
             read: FixedBitSet::with_capacity(MEMORY),

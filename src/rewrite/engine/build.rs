@@ -152,7 +152,8 @@ impl Cx<'_> {
 
     /// The variable that holds a builtin, if the cart never replaces it.
     pub fn builtin(&mut self, builtin: Builtin) -> Option<ExprId> {
-        super::require(!self.facts().values.globals_are_open())?;
+        let is_visible = builtin.is_outer() || !self.facts().shape.assigns_env;
+        super::require(is_visible && !self.facts().values.globals_are_open())?;
         let name = self.tree.intern(builtin.name().as_bytes());
         let kind = if builtin.is_outer() { VarKind::Outer } else { VarKind::Global };
         let wanted = Var { name, kind, naming: Naming::Meant };

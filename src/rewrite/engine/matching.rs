@@ -254,10 +254,8 @@ impl<'a> Cx<'a> {
     /// The unchanged nodes whose top looks like that of `node`, itself among them, in the order of the text.
     pub fn lookalikes(&self, node: Node) -> Vec<Node> {
         let group = self.twins().similar.get(&skeleton(self.tree, node));
-        let stale = &self.known.stale;
-        let is_unchanged = |&other: &Node| stale.is_clear() || !self.tree.any(other, |inner| stale.has(inner));
         group
             .filter(|group| group.len() > 1)
-            .map_or_else(Vec::new, |group| group.iter().copied().filter(is_unchanged).collect())
+            .map_or_else(Vec::new, |group| group.iter().copied().filter(|&other| self.is_unchanged(other)).collect())
     }
 }

@@ -126,6 +126,11 @@ impl Editor {
         std::mem::take(&mut self.work)
     }
 
+    /// The work that one analysis of the tree takes.
+    pub fn analysis_work(&self) -> u64 {
+        self.known.facts.work
+    }
+
     pub fn is_fresh(&self) -> bool {
         self.known.stale.is_clear()
     }
@@ -159,6 +164,7 @@ impl Editor {
     pub fn attempt(&mut self, rewrite: &'static Rewrite, site: Site, variant: u32) -> (Attempt, u32) {
         let (stale, tree) = (&self.known.stale, &mut self.tree);
         let span = match site {
+            _ if !self.known.facts.is_complete => return (Attempt::Declined, 1),
             // What replaced it will be a site after the next analysis.
             Site::Expr(expr) if stale.has(expr.into()) => return (Attempt::Stale, 1),
             Site::Stmt(stmt) if stale.has(stmt.into()) => return (Attempt::Stale, 1),

@@ -37,6 +37,12 @@ impl<'a> Cx<'a> {
         require(!self.tree.any(node, |inner| self.fresh(inner).is_none()))
     }
 
+    /// Whether nothing in `node` has changed. Asking does not spoil the edit, so a search can stop there.
+    pub fn is_unchanged(&self, node: impl Into<Node>) -> bool {
+        let stale = &self.known.stale;
+        stale.is_clear() || !self.tree.any(node, |inner| stale.has(inner))
+    }
+
     pub fn items<T: Pooled>(&self, list: List<T>) -> Items<T> {
         self.tree[list].into()
     }
