@@ -58,7 +58,7 @@ fn wander(seed: u64, tree: &Tree, mut after: impl FnMut(&Editor, &'static Rewrit
             let (Attempt::Made(edit), _) = editor.attempt(rewrite, site, random.below(1 << 20) as u32) else {
                 continue;
             };
-            editor.text(Default::default());
+            editor.text(syntax::printer::Layout { line_breaks: seed.is_multiple_of(2) });
             if editor.keep(edit) && !after(&editor, rewrite) {
                 return editor;
             }

@@ -74,6 +74,7 @@ impl Printer {
             last: Last::Mark,
             pending: Pending::Nothing,
             one_line: false,
+            line_start: usize::MAX,
         };
         writer.block(Tree::ROOT, stmt::Tail::Free);
         &self.text
@@ -112,6 +113,8 @@ struct Writer<'a> {
     pending: Pending,
     /// A line break here would end a one-line form too early.
     one_line: bool,
+    /// Where the last compound assignment starts. It is kept on one line, but a break may come before it.
+    line_start: usize,
 }
 
 impl Writer<'_> {
@@ -132,7 +135,11 @@ impl Writer<'_> {
                 Last::Hexadecimal => is_numeric || first.is_ascii_hexdigit(),
             };
             if joins {
-                text.push(if self.layout.line_breaks && !self.one_line { b'\n' } else { b' ' });
+                text.push(if self.layout.line_breaks && (!self.one_line || text.len() == self.line_start) {
+                    b'\n'
+                } else {
+                    b' '
+                });
             }
         }
         if let Some(origins) = &mut self.origins {

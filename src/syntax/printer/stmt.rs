@@ -64,12 +64,15 @@ impl Writer<'_> {
                 }
             }
             Stmt::Assign(targets, values) => self.assignment(id, targets, values),
-            Stmt::Compound(op, target, value) => self.on_one_line(|this| {
-                this.expr(target);
-                this.word(op.symbol());
-                this.printer.text.push(b'=');
-                this.expr(value);
-            }),
+            Stmt::Compound(op, target, value) => {
+                self.line_start = if self.one_line { usize::MAX } else { self.printer.text.len() };
+                self.on_one_line(|this| {
+                    this.expr(target);
+                    this.word(op.symbol());
+                    this.printer.text.push(b'=');
+                    this.expr(value);
+                });
+            }
             Stmt::Call(call) => match self.print_arguments(id).filter(|_| may_end_line) {
                 Some(args) => {
                     self.word("?");
