@@ -64,7 +64,7 @@ impl Closer {
     fn add(&mut self, token: Token) {
         let at = self.out.last().map_or(0, |last| last.2);
         self.out.push((at, token, at));
-        self.callable = false;
+        (self.callable, self.declaring) = (false, false);
     }
 
     fn close_top(&mut self) {

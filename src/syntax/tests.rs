@@ -44,6 +44,7 @@ fn a_bracket_calls_what_it_follows() {
     same("a='b'(c)()", "a='b';(c)()");
     same("local a,b(c)()", "local a,b;(c)()");
     same("local a f(c)", "local a;f(c)");
+    same("if(b)local a\nf(c)", "if b then local a end f(c)");
     same("function f(a)(a or b)()end", "function f(a);(a or b)()end");
 }
 
