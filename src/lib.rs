@@ -1,4 +1,38 @@
-//! A size-optimising compiler for PICO-8.
+//! A size-optimising compiler for PICO-8, which checks each output by running it.
+//!
+//! [`build`] does what `kilocart build` does, without touching the disk:
+//!
+//! ```
+//! use kilocart::cart::{self, Cart, Format};
+//! use kilocart::size::{Measure, Sizes};
+//! use kilocart::{BuildOptions, Effort};
+//!
+//! let source = Cart::from_code(
+//!     "radius = 8
+//!      function _draw()
+//!        cls()
+//!        circfill(64 + cos(time()) * 20, 64, radius, 12)
+//!      end",
+//! );
+//! let options = BuildOptions { measure: Measure::Chars, effort: Effort::Quick, ..Default::default() };
+//! let built = kilocart::build(&source, &options)?;
+//!
+//! assert!(built.check.outcome.is_same());
+//! assert!(built.sizes.chars < Sizes::of(&source.code).chars);
+//! let file = cart::write(&built.cart, Format::Lua)?;
+//! println!("{}", String::from_utf8(file)?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Code is held as P8SCII, one byte a character; [`p8scii`] converts it from and to Unicode.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read and write cart files | [`cart::read`], [`cart::write`] |
+//! | Measure code | [`size::Sizes`] |
+//! | Parse and print Lua | [`syntax`] |
+//! | Run a cart | [`console`] |
+//! | Compare two carts | [`verify::Reference`] |
 
 pub mod analysis;
 pub mod builtins;

@@ -209,6 +209,20 @@ mod hill {
     }
 
     #[test]
+    fn random_play_and_knocks_never_push_the_goat_underground() {
+        let lua = "function btn(b) return b==nil and held or b and held>>b&1>0 end held,deepest,knocks=0,0,0 \
+                   for i=0,9999 do \
+                    if i%200==0 then goat.x,goat.y,goat.grounded=4+rnd(990),0,false end \
+                    if i%10==0 then held=rnd{0,1,2,2,33,34} end \
+                    _update() \
+                    deepest=max(deepest,goat.y-height(stretches[goat.x\\8],goat.x)) \
+                    knocks+=tonum(goat.dx==-6) \
+                   end say(deepest,knocks)";
+        let seen = &try_out("hill", lua)[0];
+        assert!(seen[0] == 0.0 && seen[1] > 10.0, "{seen:?}");
+    }
+
+    #[test]
     fn the_recording_reaches_the_summit_with_the_camera_near_its_path() {
         let frames = play_through("hill", "goat.x,camera_y+88-path(goat.x),goat.y-camera_y");
         assert!(frames.last().unwrap()[0] > 990.0);
