@@ -134,7 +134,7 @@ impl CallGraph {
         }
     }
 
-    /// Whether some loop that need not end reads the time or the buttons, and can come round without a pause.
+    /// Whether some loop can come round without a pause while it reads the time or the buttons, or draws for ever.
     fn may_wait_busily(&self, tree: &Tree, shape: &Shape, values: &Values) -> bool {
         let is_reading = |builtin| matches!(builtin, Builtin::T | Builtin::Time | Builtin::Btn | Builtin::Btnp);
         let readings = self.builtin_calls.iter().filter(|&&(_, builtin)| is_reading(builtin));
@@ -146,14 +146,30 @@ impl CallGraph {
             Object::Function(func) => readers.iter().any(|&reader| reader == func || self.reaches(func, reader)),
             _ => false,
         };
-        let waits = |pass: &[StmtId], whole: &[StmtId]| {
+        let draws = |callee| {
+            matches!(callee, Object::Function(_))
+                || matches!(callee, Object::Builtin(builtin) if builtin.info().writes.meets(State::SCREEN))
+        };
+        let waits = |pass: &[StmtId], whole: &[StmtId], is_endless: bool| {
             !pauses(tree, values, pass, 3)
-                && whole.iter().any(|&stmt| tree.any(stmt, |node| values.all_callees(node).any(reads)))
+                && whole.iter().any(|&stmt| {
+                    tree.any(stmt, |node| {
+                        values.all_callees(node).any(|callee| reads(callee) || is_endless && draws(callee))
+                    })
+                })
         };
         shape.nodes.iter().any(|&node| {
             let Node::Stmt(stmt) = node else { return false };
             match tree[stmt] {
-                Stmt::While(_, body) | Stmt::Repeat(body, _) => waits(&tree[body], &[stmt]),
+                Stmt::While(_, body) | Stmt::Repeat(body, _) => {
+                    let leaves = |node| matches!(node, Node::Stmt(inner) if matches!(tree[inner], Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
+                    let is_endless = match tree[stmt] {
+                        Stmt::While(test, _) => values.of(test).truth() == Some(true),
+                        Stmt::Repeat(_, test) => values.of(test).truth() == Some(false),
+                        _ => false,
+                    };
+                    waits(&tree[body], &[stmt], is_endless && !tree.any(body, leaves))
+                }
                 Stmt::Label(label) => {
                     shape.usage(label).gotos.iter().filter(|&&goto| shape.precedes(stmt, goto)).any(|&goto| {
                         // The statements from the label to the `goto`, going into those that hold it.
@@ -163,7 +179,7 @@ impl CallGraph {
                             let first = block.iter().position(|&other| other == stmt);
                             pass.extend(block[first.unwrap_or(0)..].iter().take_while(|&&other| other != inner));
                             if first.is_some() {
-                                return waits(&pass, &[&pass[..], &[inner]].concat());
+                                return waits(&pass, &[&pass[..], &[inner]].concat(), inner == goto);
                             }
                             at = shape.stmt_around(shape.block_of(inner).into());
                         }

@@ -1,80 +1,10 @@
 //! What running a piece of code may read and write, and so which pieces can change places.
 
 use super::calls::{functions_run, may_flip};
-use super::{Facts, Kinds, Object, Range, Value};
+use super::memory::{Arguments, peeked, region};
+use super::{Facts, Kinds, Object, Places, Value};
 use crate::builtins::{Builtin, Coercion, State};
-use crate::fixed::Fixed;
 use crate::syntax::*;
-
-const VAR_WORDS: usize = 10;
-const WORDS: usize = 14;
-
-/// A set of variables and parts of tables. Places may share a bit, which only makes answers more careful.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Places([u64; WORDS]);
-
-impl Places {
-    const ALL: Self = Self([!0; WORDS]);
-
-    /// With no more variables than this, none share a bit.
-    pub const EXACT_VARS: usize = VAR_WORDS * 64;
-
-    fn var_bit(var: VarId) -> usize {
-        var.index() % (VAR_WORDS * 64)
-    }
-
-    pub fn add_var(&mut self, var: VarId) {
-        super::bits::insert(&mut self.0, Self::var_bit(var));
-    }
-
-    pub fn has_var(&self, var: VarId) -> bool {
-        super::bits::has(&self.0, Self::var_bit(var))
-    }
-
-    pub fn remove_var(&mut self, var: VarId) {
-        super::bits::remove(&mut self.0, Self::var_bit(var));
-    }
-
-    /// The bit of a named field of any table, or of the rest of one table.
-    fn part_bit(part: Object) -> usize {
-        let number = match part {
-            Object::Table(index) => index * 3,
-            Object::Name(text) => text.0 * 3 + 1,
-            Object::Key(var) => var.0 * 3 + 2,
-            _ => 0,
-        };
-        Self::EXACT_VARS + number as usize % ((WORDS - VAR_WORDS) * 64 - 3)
-    }
-
-    fn add_part(&mut self, part: Object) {
-        super::bits::insert(&mut self.0, Self::part_bit(part));
-    }
-
-    /// Whether it has what a table holds under keys that are not names.
-    pub fn has_items_of(&self, table: u32) -> bool {
-        super::bits::has(&self.0, Self::part_bit(Object::Table(table)))
-    }
-
-    pub fn add_all_tables(&mut self) {
-        self.0[VAR_WORDS..].fill(!0);
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        super::bits::unite(&mut self.0, &other.0);
-    }
-
-    pub fn meets(&self, other: &Self) -> bool {
-        self.0.iter().zip(&other.0).fold(0, |shared, (a, b)| shared | a & b) != 0
-    }
-
-    pub fn is_empty(&self) -> bool {
-        !self.meets(&Self::ALL)
-    }
-
-    pub fn has_tables(&self) -> bool {
-        self.0[VAR_WORDS..].iter().any(|&word| word != 0)
-    }
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Effects {
@@ -149,40 +79,6 @@ impl Effects {
     }
 }
 
-/// The parts of the console's state that the memory from `first` to `last` holds.
-pub fn region(first: i32, last: i32) -> State {
-    const MAP: [(i32, State); 16] = [
-        (0x0000, State::SHEET),
-        (0x1000, State::SHARED),
-        (0x2000, State::MAP),
-        (0x3000, State::FLAGS),
-        (0x3100, State::SOUND),
-        (0x4300, State::USER),
-        (0x5e00, State::USER.union(State::WORLD)),
-        (0x5f00, State::DRAW),
-        (0x5f24, State::CURSOR.union(State::PEN)),
-        (0x5f28, State::DRAW),
-        (0x5f35, State::DRAW.union(State::LINE)),
-        (0x5f40, State::SOUND.union(State::RANDOM).union(State::FRAME)),
-        (0x5f54, State::MEMORY),
-        (0x5f60, State::DRAW),
-        (0x5f80, State::WORLD),
-        (0x6000, State::SCREEN),
-    ];
-    let outside = if first < 0 || last >= 0x8000 { State::USER } else { State::NONE };
-    let ends = MAP.iter().skip(1).map(|&(start, _)| start).chain([0x8000]);
-    let inside =
-        MAP.iter().zip(ends).filter(|&(&(start, _), end)| first < end && last >= start || last >= start + 0x10000);
-    inside.fold(outside, |state, (&(_, part), _)| state | part)
-}
-
-/// What `expr` reads if it is one of the operators that peek.
-fn peeked(tree: &Tree, facts: &Facts, expr: ExprId) -> State {
-    let Expr::Unary(UnOp::Peek | UnOp::Peek2 | UnOp::Peek4, address) = tree[expr] else { return State::NONE };
-    let Range { lo, hi, .. } = facts.values.of(address).as_operand();
-    region(lo.to_int(), hi.to_int() + 3)
-}
-
 /// The effects of calling each function, and what the whole cart does to the console's registers.
 #[derive(Default)]
 pub(super) struct Summaries {
@@ -190,7 +86,7 @@ pub(super) struct Summaries {
     /// The bytes from 0x5f00 to 0x5f7f that the cart may poke, a bit each.
     registers: u128,
     reads_registers: bool,
-    writes_upper_memory: bool,
+
     /// For each variable, the function outside whose calls it holds nothing of use.
     owners: Vec<Option<FuncId>>,
 }
@@ -206,13 +102,10 @@ impl Summaries {
             })
         };
         let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
-        let mut summaries =
-            Self { functions, registers: 0, reads_registers: false, writes_upper_memory: false, owners };
+        let mut summaries = Self { functions, registers: 0, reads_registers: false, owners };
         for &(node, builtin) in &facts.calls.builtin_calls {
             // Only the decoders of data have pokes with no place in the source, and they leave the registers alone.
             if matches!(node, Node::Expr(call) if tree.expr_note(call).span.is_empty()) {
-                // They may keep a copy of the data at the top of memory, for `reload`.
-                summaries.writes_upper_memory |= builtin == Builtin::Memcpy;
                 continue;
             }
             let call = Arguments::of(tree, facts, node);
@@ -224,7 +117,7 @@ impl Summaries {
                 None if pokes_by_text => (0, 0xffff),
                 None => continue,
             };
-            summaries.writes_upper_memory |= first < 0 || last >= 0x8000;
+
             for register in (0..128).filter(|register| (first..=last).contains(&(0x5f00 + register)) || last >= 0x15f00)
             {
                 summaries.registers |= 1 << register;
@@ -300,11 +193,6 @@ impl Facts {
         self.summaries.owners[var.index()]
     }
 
-    /// Whether the cart may poke from 0x8000 up.
-    pub fn writes_upper_memory(&self) -> bool {
-        self.summaries.writes_upper_memory
-    }
-
     /// Whether the cart may read the pen, the text cursor or the end of the last line from memory.
     pub fn reads_registers(&self) -> bool {
         self.summaries.reads_registers
@@ -313,68 +201,6 @@ impl Facts {
     /// Whether the cart may poke any of these addresses, which are from 0x5f00 to 0x5f7f.
     pub fn pokes(&self, addresses: std::ops::RangeInclusive<u32>) -> bool {
         addresses.into_iter().any(|address| self.summaries.registers >> (address - 0x5f00) & 1 != 0)
-    }
-}
-
-/// The values that a builtin is called with, as far as they are written out.
-struct Arguments {
-    values: smallvec::SmallVec<[Value; 6]>,
-    /// More may follow.
-    is_open: bool,
-}
-
-impl Arguments {
-    fn of(tree: &Tree, facts: &Facts, node: Node) -> Self {
-        match node {
-            Node::Expr(call) if facts.values.callees(node).indirect.is_empty() => match tree[call] {
-                Expr::Call(_, args, _) => Self {
-                    values: tree[args].iter().map(|&arg| facts.values.of(arg)).collect(),
-                    is_open: tree.spreads(args),
-                },
-                _ => Self { values: Default::default(), is_open: true },
-            },
-            _ => Self { values: Default::default(), is_open: true },
-        }
-    }
-
-    fn get(&self, at: usize) -> Value {
-        let unknown = Value { kinds: Kinds::ALL, ..Value::NUMBER };
-        self.values.get(at).copied().unwrap_or(if self.is_open { unknown } else { Value::NIL })
-    }
-
-    /// The addresses from argument `at`, for up to `length` bytes.
-    fn addresses(&self, at: usize, length: i32) -> (i32, i32) {
-        let start = self.get(at).as_argument();
-        (start.lo.to_int(), start.hi.to_int() + length.max(1) - 1)
-    }
-
-    fn count(&self, at: usize) -> i32 {
-        let count = self.get(at).as_argument();
-        if count.lo < Fixed::ZERO { 0x10000 } else { count.hi.to_int() }
-    }
-
-    fn written(&self, builtin: Builtin) -> Option<(i32, i32)> {
-        let values = if self.is_open { 0x8000 } else { self.values.len().max(2) as i32 - 1 };
-        Some(match builtin {
-            Builtin::Poke => self.addresses(0, values),
-            Builtin::Poke2 => self.addresses(0, values * 2),
-            Builtin::Poke4 => self.addresses(0, values * 4),
-            Builtin::Reload if self.values.is_empty() && !self.is_open => (0, 0x42ff),
-            Builtin::Reload if self.values.len() < 3 => self.addresses(0, 0x10000),
-            Builtin::Memset | Builtin::Memcpy | Builtin::Reload => self.addresses(0, self.count(2)),
-            Builtin::Serial => (0, 0xffff),
-            _ => return None,
-        })
-    }
-
-    fn read(&self, builtin: Builtin) -> Option<(i32, i32)> {
-        Some(match builtin {
-            Builtin::Peek => self.addresses(0, self.count(1)),
-            Builtin::Peek2 => self.addresses(0, self.count(1).max(1) * 2),
-            Builtin::Peek4 => self.addresses(0, self.count(1).max(1) * 4),
-            Builtin::Memcpy => self.addresses(1, self.count(2)),
-            _ => return None,
-        })
     }
 }
 

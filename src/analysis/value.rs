@@ -127,7 +127,7 @@ impl Object {
     }
 }
 
-/// A set of objects: empty, one packed object, or the number of a larger set in [`Sets`].
+/// A set of objects: empty, one packed object, or the number of a larger set in `Sets`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Set(u32);
 

@@ -1,6 +1,6 @@
 //! Carts and their file formats.
 //!
-//! Nothing here touches the disk: [`read`] reaches files through a closure, and [`write`] returns bytes.
+//! Nothing here touches the disk: [`read`] reaches files through a closure, and [`write()`] returns bytes.
 
 mod data;
 mod decompress;

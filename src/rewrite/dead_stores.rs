@@ -66,7 +66,6 @@ fn discard(cx: &mut Cx, at: StmtId, values: List<ExprId>) -> Option<()> {
 }
 
 /// The places and values that are left without the `dead` places, or nothing if no place is. Declines if all stay.
-
 fn prune<T: Copy>(cx: &mut Cx, places: &[T], dead: &[bool], values: List<ExprId>) -> Option<Option<(Vec<T>, Vec<ExprId>)>> {
     if !dead.contains(&false) {
         return Some(None);

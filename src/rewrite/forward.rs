@@ -78,7 +78,9 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     require(reads.len() == 1 || reads.len() > 1 && effects.is_pure() && !effects.allocates && (reads.len() - 1) * cx.length(value) < 60)?;
     for &read in &reads {
         let path = cx.path(next, read)?;
-        require(cx.can_wait(value, &path) && (op.is_none() || !path.effects.writes.has_var(var)))?;
+        // A call on the way may set the variable again, if it is recursive.
+        let is_shared = op.is_some() || cx[var].kind == VarKind::Global;
+        require(cx.can_wait(value, &path) && !(is_shared && path.effects.writes.has_var(var)))?;
         require(cx.as_var(value).is_none_or(|source| !cx.is_read_late(source, read)) && !cx.is_read_late(var, read))?;
         require(!cx.is_target(read) || matches!(cx[cx.stmt_of(read)?], Stmt::Compound(..)))?;
     }
@@ -121,6 +123,7 @@ mod tests {
         declines(&REWRITE, "a=rnd() for i=1,2 do ?a\nend");
         declines(&REWRITE, "a=rnd() if(btn(1))?a\n?rnd()");
         declines(&REWRITE, "a={} ?a==a");
+declines(&REWRITE, "function f(n) a=n if(n>0)f(n-1)\n?a\nend f(2)");
     }
 
     #[test]

@@ -1,15 +1,6 @@
-//! Replaces loops that fill or search a list by builtins that do.
+//! Replaces a loop that searches a list by the builtin that does.
 
 use super::prelude::*;
-
-pub(super) static ZEROS: Rewrite = Rewrite {
-    name: "zeros-from-memory",
-    summary: "A list of zeros is read from memory that the cart never writes.",
-    example: ("q={}for i=1,10do q[i]=0end?q[3]", "q={peek(-99,10)}?q[3]"),
-    role: Role::Closes,
-    reach: Reach::Alone,
-    propose: Propose::Stmt(zeros),
-};
 
 pub(super) static COUNT: Rewrite = Rewrite {
     name: "search-with-count",
@@ -26,23 +17,6 @@ fn simple_loop(cx: &Cx, stmt: StmtId) -> Option<(VarId, ExprId, StmtId)> {
     let (&[first, limit], &[only]) = (&cx[bounds], &cx[body]) else { return None };
     require(cx.integer(first) == Some(1) && cx.usage(counter)?.reads.len() == 1)?;
     Some((counter, limit, only))
-}
-
-fn zeros(cx: &mut Cx, at: StmtId) -> Option<()> {
-    let (var, table) = cx.definition(at).filter(|&(_, value)| matches!(cx[value], Expr::Table(fields) if fields.is_empty()))?;
-    let next = cx.next(at)?;
-    let (counter, limit, only) = simple_loop(cx, next)?;
-    let (target, zero) = cx.assignment(only)?;
-    let Expr::Index(list, key) = cx[target] else { return None };
-    require(cx.as_var(list) == Some(var) && cx.as_var(key) == Some(counter) && cx.integer(zero) == Some(0) && cx.is_ordinary(var))?;
-    let length = cx.integer(limit).filter(|length| (1..1000).contains(length))?;
-    // The top of memory is blank, unless something is poked there or the map or the screen is moved there.
-    require(!cx.facts().writes_upper_memory() && !cx.facts().pokes(0x5f54..=0x5f57))?;
-    let args = [cx.int(if length < 100 { -99 } else { -999 }), limit];
-    let value = cx.spread_builtin(Builtin::Peek, &args)?;
-    let fields = cx.list(&[Field { key: None, value }]);
-    cx.splice(next, &[])?;
-    cx.replace(table, Expr::Table(fields))
 }
 
 fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -71,13 +45,8 @@ fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::{COUNT, ZEROS};
+    use super::COUNT;
     use crate::rewrite::testing::declines;
-
-    #[test]
-    fn memory_must_be_blank() {
-        declines(&ZEROS, "poke(rnd(-1),1) q={} for i=1,10 do q[i]=0 end ?q[3]");
-    }
 
     #[test]
     fn the_search_must_cover_the_list_and_not_count() {

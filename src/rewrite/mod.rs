@@ -99,7 +99,7 @@ rewrites! {
     choices: CLAMP, REWRITE;
     branches: NEST, SHARE, GUARD, UNCHAIN, SWAP;
     loops: FOREVER, BOUNDS, ITERATORS, FOREACH;
-    lists: ZEROS, COUNT;
+    lists: COUNT;
     superloop: FUSE, FLATTEN;
     print_codes: JOIN, COLOUR, POKE, FRAME;
     defaults: REWRITE, PEN;

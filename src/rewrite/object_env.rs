@@ -53,7 +53,9 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     for global in globals {
         let usage = cx.usage(global)?;
         if cx.is_ordinary(global) {
-            require(usage.reads.iter().all(|&read| cx.stmt_of(read).is_some_and(|stmt| cx.func_of(stmt) != Some(Tree::MAIN) || usage.writes.len() < 2 || !cx.calls_functions(stmt))))?;
+            // A local operand is read later than a global one, which would show if a call in between changed it.
+            let is_steady = |&read: &ExprId| cx.stmt_of(read).is_some_and(|stmt| !cx.is_written_by_operands(global, stmt));
+            require(usage.reads.iter().all(is_steady))?;
             cx.tree.set_var(global, Var { kind: VarKind::Local, ..cx[global] });
             plain.push(global);
         } else {

@@ -6,7 +6,7 @@ use crate::analysis::Effects;
 pub(super) static JOIN: Rewrite = Rewrite {
     name: "join-prints",
     summary: "Two prints at constant places become one, with codes that move the cursor and set the colour.",
-    example: ("?'a',9,9,7\n?'b',9,15,8", "?'a\\n\\f8b',9,9,7"),
+    example: ("?'a',9,9,7\n?'b',9,15,8\nflip()", "?'a\\n\\f8b',9,9,7\nflip()"),
     role: Role::Shrinks,
     reach: Reach::Apart,
     propose: Propose::Stmt(join),
@@ -141,7 +141,9 @@ fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (call, next) = (cx.stmt_call(at)?, cx.next(at)?);
     let (mut first, second) = (cx.call_of(call, Builtin::Print)?, cx.call_of(cx.stmt_call(next)?, Builtin::Print)?);
     require(matches!((first.len(), second.len()), (3 | 4, 3 | 4)) && matches!(cx[first[0]], Expr::Str(_)))?;
-    let mut text = cx.tree.text(first[0])?.to_vec();
+    // Without frames, each change to the screen is seen by itself.
+require(cx.facts().calls.has_frames)?;
+let mut text = cx.tree.text(first[0])?.to_vec();
     let (x, y, pen) = trace(&text)?;
     let (dx, dy) = (distance(cx, first[1], second[1])?, distance(cx, first[2], second[2])?);
     let (more, rest) = leading_text(cx, second[0])?;
@@ -262,12 +264,12 @@ mod tests {
 
     #[test]
     fn moves_sideways_and_joins_numbers() {
-        applies(&JOIN, "?'ab',9,9\n?@0,20,8", "?'ab\\+jf'..@0,9,9");
+        applies(&JOIN, "?'ab',9,9\n?@0,20,8\nflip()", "?'ab\\+jf'..@0,9,9\nflip()");
     }
 
     #[test]
     fn the_cursor_and_the_clip_must_not_show() {
-        declines(&JOIN, "?'a',9,9\n?'b',20,9\n?'c'");
+        declines(&JOIN, "?'a',9,9\n?'b',20,9\n?'c'\nflip()");
         declines(&FRAME, "::_:: cls() clip(0,0,9,9) pset(1,1) flip() goto _");
         declines(&FRAME, "pset(1,1) ::_:: cls() flip() goto _");
         declines(&FRAME, "::_:: x=pget(1,1) cls() pset(1,1,x+1) flip() goto _");

@@ -371,7 +371,8 @@ impl Generator {
                     ])
                     .to_owned(),
                 0 => format!(
-                    "function {name}(n) local k={} if n>0 then {name}(n-1) end printh(k+n) end {name}(2)",
+                    "function {name}(n) {}k=n+{} if n>0 then {name}(n-1) end printh(k+n) end {name}(2)",
+                    self.one_of(&["local ", ""]),
                     self.number(1)
                 ),
                 1 => "foreach({unpack(q)},function(e) e.x+=1 printh(e.y) end)".to_owned(),

@@ -25,14 +25,14 @@ pub fn is_harmless_text(text: &[u8]) -> bool {
     at == text.len()
 }
 
-/// Whether no `\^@` or `\^!` in `text` can write from 0x5f00 to 0x5f7f, or from 0x8000 up.
+/// Whether no `\^@` or `\^!` in `text` can write from 0x5f00 to 0x5f7f.
 pub(super) fn leaves_registers(text: &[u8]) -> bool {
     let number = |at: usize| usize::from_str_radix(str::from_utf8(text.get(at..at + 4)?).ok()?, 16).ok();
     (0..text.len()).filter(|&at| matches!(text[at..], [6, b'@' | b'!', ..])).all(|at| {
         let length = if text[at + 1] == b'@' { number(at + 6) } else { Some(text.len() - at) };
         number(at + 2)
             .zip(length)
-            .is_some_and(|(start, length)| start + length <= 0x5f00 || start >= 0x5f80 && start + length <= 0x8000)
+            .is_some_and(|(start, length)| start + length <= 0x5f00 || start >= 0x5f80 && start + length <= 0x15f00)
     })
 }
 

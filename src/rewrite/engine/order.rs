@@ -115,15 +115,15 @@ impl Cx<'_> {
     pub fn is_read_late(&self, var: VarId, place: ExprId) -> bool {
         let is_captured = self[var].kind == VarKind::Local
             && self.usage(var).is_none_or(|usage| usage.captured && !usage.writes.is_empty());
-        is_captured
-            && self.stmt_of(place).is_none_or(|stmt| {
-                let mut is_written = false;
-                self.tree.children(stmt.into(), |child| {
-                    if let Node::Expr(expr) = child {
-                        is_written |= self.effects(expr).writes.has_var(var);
-                    }
-                });
-                is_written
-            })
+        is_captured && self.stmt_of(place).is_none_or(|stmt| self.is_written_by_operands(var, stmt))
+    }
+
+    /// Whether evaluating a statement's own expressions may write `var`.
+    pub fn is_written_by_operands(&self, var: VarId, stmt: StmtId) -> bool {
+        let mut is_written = false;
+        self.tree.children(stmt.into(), |child| {
+            is_written |= matches!(child, Node::Expr(_)) && self.effects(child).writes.has_var(var)
+        });
+        is_written
     }
 }
