@@ -45,7 +45,9 @@ fn are_independent(cx: &Cx, first: (&[ExprId], &[ExprId]), second: (&[ExprId], &
     let mut late = Effects { fails: false, ..stores(cx, second.0) };
     let are_other_variables = first.0.iter().chain(second.0).all(|&target| cx.as_var(target).is_some())
         && first.0.iter().all(|&a| second.0.iter().all(|&b| cx[a] != cx[b]));
-    if !are_other_variables && !early.can_follow(&late) || late.writes.meets(&operands(cx, first.0).reads) && !late.writes.has_tables() {
+    if !are_other_variables && !early.can_follow(&late)
+        || late.writes.meets(&operands(cx, first.0).reads) && !late.writes.has_tables()
+    {
         return false;
     }
     late = cx.effects_of_all(second.1);
@@ -56,10 +58,15 @@ fn are_independent(cx: &Cx, first: (&[ExprId], &[ExprId]), second: (&[ExprId], &
 
 fn split(cx: &mut Cx, at: StmtId) -> Option<()> {
     match cx[at] {
-        Stmt::Local(vars, values) if vars.len() > 1 && values.len() <= vars.len() && (values.len() > 1 || !cx.tree.spreads(values)) => {
+        Stmt::Local(vars, values)
+            if vars.len() > 1 && values.len() <= vars.len() && (values.len() > 1 || !cx.tree.spreads(values)) =>
+        {
             require(cx[vars].iter().all(|&var| cx[var].naming == Naming::Free))?;
             let cut = values.len().min(1);
-            let halves = [Stmt::Local(vars.slice(0..1), values.slice(0..cut)), Stmt::Local(vars.slice(1..vars.len()), values.slice(cut..values.len()))];
+            let halves = [
+                Stmt::Local(vars.slice(0..1), values.slice(0..cut)),
+                Stmt::Local(vars.slice(1..vars.len()), values.slice(cut..values.len())),
+            ];
             let halves = halves.map(|half| cx.stmt(half));
             cx.splice(at, &halves)
         }
@@ -69,7 +76,8 @@ fn split(cx: &mut Cx, at: StmtId) -> Option<()> {
             let whole = values.len() - usize::from(is_spread);
             let is_free = |&first: &usize| {
                 let others = |list: &[ExprId]| [&list[..first], &list[first + 1..]].concat();
-                let (mut earlier, one) = (cx.effects_of_all(&values[..first]), (&targets[first..=first], &values[first..=first]));
+                let (mut earlier, one) =
+                    (cx.effects_of_all(&values[..first]), (&targets[first..=first], &values[first..=first]));
                 earlier.add(&operands(cx, &targets[..first]));
                 let mut own = cx.effects(values[first]);
                 own.add(&operands(cx, one.0));
@@ -100,7 +108,9 @@ impl Sides {
     fn of(cx: &Cx, stmt: StmtId) -> Option<Self> {
         let (targets, vars, values) = match cx[stmt] {
             Stmt::Assign(targets, values) => (cx[targets].to_vec(), Vec::new(), values),
-            Stmt::Local(vars, values) if cx[vars].iter().all(|&var| cx[var].naming == Naming::Free) => (Vec::new(), cx[vars].to_vec(), values),
+            Stmt::Local(vars, values) if cx[vars].iter().all(|&var| cx[var].naming == Naming::Free) => {
+                (Vec::new(), cx[vars].to_vec(), values)
+            }
             _ => return None,
         };
         let places = targets.len() + vars.len();
@@ -128,7 +138,10 @@ fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (mut between, mut passed, mut taken) = (Effects::default(), Vec::new(), 0);
     // Every join saves a token, but only some save characters.
     let most = if cx.measure == Measure::Tokens { usize::MAX } else { 1 };
-    for &other in cx[block][position + 1..].iter().take_while(|&&other| cx.is_unchanged(other) && !matches!(cx[other], Stmt::Label(_))) {
+    for &other in cx[block][position + 1..]
+        .iter()
+        .take_while(|&&other| cx.is_unchanged(other) && !matches!(cx[other], Stmt::Label(_)))
+    {
         if passed.len() == REACH || taken == most {
             break;
         }
@@ -146,9 +159,12 @@ fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
         }
     }
     require(taken > 0)?;
-    let written = sides.values.iter().rposition(Option::is_some).map_or(usize::from(sides.vars.is_empty()), |last| last + 1);
-    let values: Vec<ExprId> = sides.values[..written].iter().map(|value| value.unwrap_or_else(|| cx.expr(Expr::Nil))).collect();
-    let joined = if sides.vars.is_empty() { cx.assign(&sides.targets, &values) } else { cx.local(&sides.vars, &values) };
+    let written =
+        sides.values.iter().rposition(Option::is_some).map_or(usize::from(sides.vars.is_empty()), |last| last + 1);
+    let values: Vec<ExprId> =
+        sides.values[..written].iter().map(|value| value.unwrap_or_else(|| cx.expr(Expr::Nil))).collect();
+    let joined =
+        if sides.vars.is_empty() { cx.assign(&sides.targets, &values) } else { cx.local(&sides.vars, &values) };
     cx.splice_run(at, 1 + taken + passed.len(), &[&[joined], &passed[..]].concat())
 }
 

@@ -102,17 +102,21 @@ fn merge(cx: &mut Cx, at: StmtId) -> Option<()> {
 fn share(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (test, mut then, mut otherwise) = parts(cx, at)?;
     // Any statement that can move to the end of its branch will do, and likewise at the start.
-    let can_end = |stmts: &[StmtId], at: usize| cx.effects(stmts[at]).can_follow(&cx.effects_of_all(&stmts[at + 1..])) || at + 1 == stmts.len();
+    let can_end = |stmts: &[StmtId], at: usize| {
+        cx.effects(stmts[at]).can_follow(&cx.effects_of_all(&stmts[at + 1..])) || at + 1 == stmts.len()
+    };
     let can_start = |stmts: &[StmtId], at: usize| {
         let mut before = cx.effects_of_all(&stmts[..at]);
         before.add(&cx.effects(test));
         before.can_follow(&cx.effects(stmts[at]))
     };
     let pairs = (0..then.len()).rev().flat_map(|a| (0..otherwise.len()).rev().map(move |b| (a, b))).take(100);
-    let (a, b, is_last) = pairs.filter(|&(a, b)| !matches!(cx[then[a]], Stmt::Local(..)) && cx.same(then[a], otherwise[b])).find_map(|(a, b)| {
-        let is_last = can_end(&then, a) && can_end(&otherwise, b);
-        (is_last || can_start(&then, a) && can_start(&otherwise, b)).then_some((a, b, is_last))
-    })?;
+    let (a, b, is_last) = pairs
+        .filter(|&(a, b)| !matches!(cx[then[a]], Stmt::Local(..)) && cx.same(then[a], otherwise[b]))
+        .find_map(|(a, b)| {
+            let is_last = can_end(&then, a) && can_end(&otherwise, b);
+            (is_last || can_start(&then, a) && can_start(&otherwise, b)).then_some((a, b, is_last))
+        })?;
     let shared = then.remove(a);
     otherwise.remove(b);
     let rest = tidy_branch(cx, test, &then, &otherwise);
@@ -126,7 +130,9 @@ fn exclude_each_other(cx: &Cx, a: ExprId, b: ExprId) -> bool {
         (_, Expr::Binary(BinOp::And, x, y)) => exclude_each_other(cx, a, x) || exclude_each_other(cx, a, y),
         (Expr::Binary(BinOp::Or, x, y), _) => exclude_each_other(cx, x, b) && exclude_each_other(cx, y, b),
         (_, Expr::Binary(BinOp::Or, x, y)) => exclude_each_other(cx, a, x) && exclude_each_other(cx, a, y),
-        (Expr::Binary(first, x, p), Expr::Binary(second, y, q)) if cx.is_literal(p) && cx.is_literal(q) && cx.same(x, y) && cx.is_plain(x) => {
+        (Expr::Binary(first, x, p), Expr::Binary(second, y, q))
+            if cx.is_literal(p) && cx.is_literal(q) && cx.same(x, y) && cx.is_plain(x) =>
+        {
             let span = |op, bound: Fixed| match op {
                 BinOp::Eq => Some((i64::from(bound.0), i64::from(bound.0))),
                 BinOp::Lt | BinOp::Le => Some((i64::MIN, i64::from(bound.0) - i64::from(op == BinOp::Lt))),
@@ -150,7 +156,9 @@ fn is_shut_out(cx: &Cx, test: ExprId, then: &[StmtId], otherwise: &[StmtId]) -> 
             exclude_each_other(cx, test, second)
                 && cx.is_pure(test)
                 && effects.is_pure()
-                && (!effects.fails || !matches!(cx[second], Expr::Binary(BinOp::And | BinOp::Or, ..)) && matches!(cx[second], Expr::Binary(BinOp::Eq, ..)))
+                && (!effects.fails
+                    || !matches!(cx[second], Expr::Binary(BinOp::And | BinOp::Or, ..))
+                        && matches!(cx[second], Expr::Binary(BinOp::Eq, ..)))
                 && effects.can_follow(&cx.effects_of_all(then))
                 && is_shut_out(cx, test, then, &rest)
         })
@@ -163,16 +171,21 @@ fn is_overwritten(cx: &Cx, test: ExprId, early: &[StmtId], late: &[StmtId]) -> b
     early.iter().all(|&stmt| {
         cx.assignment(stmt).is_some_and(|(target, value)| {
             let is_dead = cx.as_var(target).is_some_and(|var| cx.is_ordinary(var) && !cx.is_live_before(first, var));
-            let is_same_field = early.len() == 1 && cx.is_pure(target) && cx.assignment(first).is_some_and(|(other, new)| {
-                cx.same(target, other) && cx.store_effects(target).can_follow(&cx.effects(new)) && cx.is_plain_target(target)
-            });
+            let is_same_field = early.len() == 1
+                && cx.is_pure(target)
+                && cx.assignment(first).is_some_and(|(other, new)| {
+                    cx.same(target, other)
+                        && cx.store_effects(target).can_follow(&cx.effects(new))
+                        && cx.is_plain_target(target)
+                });
             (is_dead || is_same_field) && cx.effects(value).is_harmless() && cx.commute(test, stmt)
         })
     })
 }
 
 fn unchain(cx: &mut Cx, at: StmtId) -> Option<()> {
-    let (test, then, otherwise) = parts(cx, at).filter(|(_, then, otherwise)| !then.is_empty() && !otherwise.is_empty())?;
+    let (test, then, otherwise) =
+        parts(cx, at).filter(|(_, then, otherwise)| !then.is_empty() && !otherwise.is_empty())?;
     let (kept, moved, is_swapped) = if cx.either() { (otherwise, then, true) } else { (then, otherwise, false) };
     let goes_after = cx.always_leaves(&kept) || !is_swapped && is_shut_out(cx, test, &kept, &moved);
     require(goes_after || is_overwritten(cx, test, &moved, &kept))?;

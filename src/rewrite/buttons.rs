@@ -5,7 +5,10 @@ use super::prelude::*;
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "button-arithmetic",
     summary: "Two buttons that step a number in opposite ways become one sum of bits.",
-    example: ("x=0function _draw()if(btn(0))x-=1\nif(btn(1))x+=1\n?x\nend", "x=0function _draw()x+=btn()\\2%2-btn()%2?x\nend"),
+    example: (
+        "x=0function _draw()if(btn(0))x-=1\nif(btn(1))x+=1\n?x\nend",
+        "x=0function _draw()x+=btn()\\2%2-btn()%2?x\nend",
+    ),
     role: Role::Shrinks,
     reach: Reach::InPlace,
     propose: Propose::Stmt(propose),
@@ -27,7 +30,12 @@ fn step(cx: &Cx, stmt: StmtId) -> Option<Step> {
     let (builtin @ (Builtin::Btn | Builtin::Btnp), args) = cx.builtin_call(test)? else { return None };
     let &[button] = &args[..] else { return None };
     let is_safe = |expr| cx.is_number(expr) && cx.effects(expr).is_harmless();
-    require(is_safe(target) && is_safe(by) && cx.is_plain_target(target) && !cx.effects(by).reads.meets(&cx.effects(only).writes))?;
+    require(
+        is_safe(target)
+            && is_safe(by)
+            && cx.is_plain_target(target)
+            && !cx.effects(by).reads.meets(&cx.effects(only).writes),
+    )?;
     Some(Step { builtin, button: cx.integer(button).filter(|button| (0..6).contains(button))?, op, target, by })
 }
 
@@ -40,7 +48,12 @@ fn bit(cx: &mut Cx, step: &Step) -> Option<ExprId> {
 
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (first, second) = (step(cx, at)?, step(cx, cx.next(at)?)?);
-    require(cx.facts().calls.has_frames && first.op != second.op && cx.same(first.target, second.target) && cx.same(first.by, second.by))?;
+    require(
+        cx.facts().calls.has_frames
+            && first.op != second.op
+            && cx.same(first.target, second.target)
+            && cx.same(first.by, second.by),
+    )?;
     let (up, down) = if first.op == BinOp::Add { (&first, &second) } else { (&second, &first) };
     let (up, down) = (bit(cx, up)?, bit(cx, down)?);
     let mut change = cx.binary(BinOp::Sub, up, down);

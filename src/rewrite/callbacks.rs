@@ -40,7 +40,10 @@ const DRAW_AT: usize = 3;
 
 /// The global of a callback, if it is always a function by the time the console looks, and is reached only by name.
 fn callback(cx: &Cx, which: usize) -> Option<VarId> {
-    let mut named = cx.tree.vars().filter(|&var| cx.tree.name(var) == CALLBACKS[which].as_bytes() && cx[var].naming == Naming::Kept);
+    let mut named = cx
+        .tree
+        .vars()
+        .filter(|&var| cx.tree.name(var) == CALLBACKS[which].as_bytes() && cx[var].naming == Naming::Kept);
     let var = named.next().filter(|&var| cx[var].kind == VarKind::Global && !cx.facts().values.is_exposed(var))?;
     require(named.next().is_none() && cx.facts().values.callbacks[which].is(Kinds::FUNCTION))?;
     Some(var)
@@ -97,7 +100,11 @@ fn frame_loop(cx: &mut Cx) -> Option<()> {
     require([INIT_AT, UPDATE_AT, UPDATE60_AT].into_iter().all(|which| is_absent(cx, which)))?;
     // The console's loop reads one frame more of time, and sets the rate itself.
     let calls = &cx.facts().calls;
-    require(![Builtin::T, Builtin::Time, Builtin::SetFps, Builtin::Flip, Builtin::Holdframe].into_iter().any(|builtin| calls.uses(builtin)))?;
+    require(
+        ![Builtin::T, Builtin::Time, Builtin::SetFps, Builtin::Flip, Builtin::Holdframe]
+            .into_iter()
+            .any(|builtin| calls.uses(builtin)),
+    )?;
     let usage = cx.usage(callback(cx, DRAW_AT)?)?;
     let (&[target], []) = (&usage.writes[..], &usage.reads[..]) else { return None };
     let definition = cx.stmt_of(target)?;

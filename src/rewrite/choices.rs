@@ -47,7 +47,9 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let &[first] = &cx[then] else { return None };
     match cx[otherwise] {
         [second] => unify(cx, test, first, second).and_then(|merged| cx.splice(at, &[merged])),
-        [] if matches!(cx[first], Stmt::Return(_)) => unify(cx, test, first, cx.next(at)?).and_then(|merged| cx.splice_run(at, 2, &[merged])),
+        [] if matches!(cx[first], Stmt::Return(_)) => {
+            unify(cx, test, first, cx.next(at)?).and_then(|merged| cx.splice_run(at, 2, &[merged]))
+        }
         [] => [alone, after_default][cx.choose(2)](cx, at, test, first),
         _ => None,
     }
@@ -55,9 +57,15 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 /// One statement for two that differ in one expression.
 fn unify(cx: &mut Cx, test: ExprId, first: StmtId, second: StmtId) -> Option<StmtId> {
-    if let (Stmt::Compound(BinOp::Add, x, a), Stmt::Compound(BinOp::Sub, y, b)) | (Stmt::Compound(BinOp::Sub, x, a), Stmt::Compound(BinOp::Add, y, b)) = (cx[first], cx[second]) {
+    if let (Stmt::Compound(BinOp::Add, x, a), Stmt::Compound(BinOp::Sub, y, b))
+    | (Stmt::Compound(BinOp::Sub, x, a), Stmt::Compound(BinOp::Add, y, b)) = (cx[first], cx[second])
+    {
         require(cx.same(x, y) && cx.is_operand(x) && cx.is_operand(b) && cx.commute(test, x))?;
-        let (Stmt::Compound(op, ..), opposite) = (cx[first], cx.numeral(b).map_or(Expr::Unary(UnOp::Neg, b), |number| Expr::Number(-number))) else { return None };
+        let (Stmt::Compound(op, ..), opposite) =
+            (cx[first], cx.numeral(b).map_or(Expr::Unary(UnOp::Neg, b), |number| Expr::Number(-number)))
+        else {
+            return None;
+        };
         let b = cx.expr(opposite);
         let value = choice(cx, test, a, b)?;
         return Some(cx.stmt(Stmt::Compound(op, x, value)));
@@ -67,11 +75,17 @@ fn unify(cx: &mut Cx, test: ExprId, first: StmtId, second: StmtId) -> Option<Stm
     require(matcher.matches(first, second))?;
     let (mut a, mut b) = *matcher.holes.first()?;
     // Several differences make one of the least expression that holds them all.
-    while !matcher.holes.iter().all(|&(hole, _)| cx.tree.any(a, |node| node == hole.into())) || !may_differ(a, b) || cx.is_spelt_as_name(a) {
+    while !matcher.holes.iter().all(|&(hole, _)| cx.tree.any(a, |node| node == hole.into()))
+        || !may_differ(a, b)
+        || cx.is_spelt_as_name(a)
+    {
         (a, b) = (cx.parent_expr(a)?, cx.parent_expr(b)?);
     }
     if cx.either() {
-        (a, b) = (cx.parent_expr(a).filter(|&a| cx.is_replaceable(a))?, cx.parent_expr(b).filter(|&b| cx.is_replaceable(b))?);
+        (a, b) = (
+            cx.parent_expr(a).filter(|&a| cx.is_replaceable(a))?,
+            cx.parent_expr(b).filter(|&b| cx.is_replaceable(b))?,
+        );
     }
     require(cx.stmt_of(a)? == first && cx.can_wait(test, &cx.path_in_stmt(a)?))?;
     let (kept, other) = (cx.lift(a), b);
@@ -90,7 +104,13 @@ fn after_default(cx: &mut Cx, at: StmtId, test: ExprId, only: StmtId) -> Option<
     let (block, position) = cx.place(at)?;
     let default = cx[block][position.checked_sub(1)?];
     let ((var, b), (target, a)) = (cx.definition(default)?, cx.assignment(only)?);
-    require(cx.as_var(target) == Some(var) && cx.is_ordinary(var) && cx.is_pure(b) && cx.commute(default, test) && !cx.effects(a).reads.has_var(var))?;
+    require(
+        cx.as_var(target) == Some(var)
+            && cx.is_ordinary(var)
+            && cx.is_pure(b)
+            && cx.commute(default, test)
+            && !cx.effects(a).reads.has_var(var),
+    )?;
     require(!cx.effects(a).fails_visibly)?;
     let value = choice(cx, test, a, b)?;
     let merged = if matches!(cx[default], Stmt::Local(..)) { cx.local(&[var], &[value]) } else { cx.set(var, value) };
@@ -103,7 +123,14 @@ fn alone(cx: &mut Cx, at: StmtId, test: ExprId, only: StmtId) -> Option<()> {
         Stmt::Compound(op @ (BinOp::Add | BinOp::Sub), target, a) if cx.is_number(target) && cx.is_number(a) => {
             let zero = cx.int(0);
             let is_count = cx.integer(a) == Some(1) && cx.value(test).is(Kinds::BOOL);
-            (target, Stmt::Compound(op, target, if is_count { cx.call_builtin(Builtin::Tonum, &[test]) } else { choice(cx, test, a, zero) }?))
+            (
+                target,
+                Stmt::Compound(
+                    op,
+                    target,
+                    if is_count { cx.call_builtin(Builtin::Tonum, &[test]) } else { choice(cx, test, a, zero) }?,
+                ),
+            )
         }
         _ => {
             let (target, a) = cx.assignment(only)?;
@@ -125,7 +152,12 @@ fn clamp(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (&[only], [], Expr::Binary(op, left, right)) = (&cx[then], &cx[otherwise], cx[test]) else { return None };
     let (target, value) = cx.assignment(only)?;
     let (op, subject, bound) = if cx.same(target, left) { (op, left, right) } else { (op.mirrored()?, right, left) };
-    require(cx.same(target, subject) && cx.is_operand(subject) && !cx.value(subject).may_be(Kinds::STRING) && cx.is_pure(test))?;
+    require(
+        cx.same(target, subject)
+            && cx.is_operand(subject)
+            && !cx.value(subject).may_be(Kinds::STRING)
+            && cx.is_pure(test),
+    )?;
     require(cx.is_plain_target(target) && cx.is_operand(bound) && !cx.value(bound).may_be(Kinds::STRING))?;
     let (builtin, step) = match op {
         BinOp::Lt | BinOp::Le => (Builtin::Max, -1),
@@ -133,7 +165,9 @@ fn clamp(cx: &mut Cx, at: StmtId) -> Option<()> {
         _ => return None,
     };
     // A whole number that has passed 9 is at least 10, so it can be held to that too.
-    let is_next = matches!(op, BinOp::Lt | BinOp::Gt) && cx.is_whole(subject) && cx.integer(bound).is_some_and(|bound| cx.integer(value) == Some(bound + step));
+    let is_next = matches!(op, BinOp::Lt | BinOp::Gt)
+        && cx.is_whole(subject)
+        && cx.integer(bound).is_some_and(|bound| cx.integer(value) == Some(bound + step));
     require(cx.same(value, bound) || is_next)?;
     let clamped = cx.call_builtin(builtin, &[subject, value])?;
     let assignment = Stmt::Assign(cx.list(&[target]), cx.list(&[clamped]));
@@ -148,7 +182,11 @@ mod tests {
     #[test]
     fn chooses_callees_results_and_booleans() {
         applies(&REWRITE, "if(btn(1))circ(1,2)else circfill(1,2)", "(btn(1)and circ or circfill)(1,2)");
-        applies(&REWRITE, "function f() if(btn(1))return true\nreturn false end ?f()", "function f() return btn(1) end ?f()");
+        applies(
+            &REWRITE,
+            "function f() if(btn(1))return true\nreturn false end ?f()",
+            "function f() return btn(1) end ?f()",
+        );
         applies(&REWRITE, "x=2 if(btn(1))x=3\n?x", "x=btn(1)and 3or 2?x");
     }
 

@@ -22,16 +22,28 @@ pub(super) static COPY: Rewrite = Rewrite {
 
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (target, value) = cx.assignment(at)?;
-    let is_global = |var: &VarId| cx[*var].kind == VarKind::Global && cx[*var].naming != Naming::Kept && !cx.facts().values.is_exposed(*var);
+    let is_global = |var: &VarId| {
+        cx[*var].kind == VarKind::Global && cx[*var].naming != Naming::Kept && !cx.facts().values.is_exposed(*var)
+    };
     let new = cx.as_var(target).filter(is_global)?;
     let (source, update) = match cx[value] {
         Expr::Var(_) => (value, None),
-        Expr::Binary(op, left, right) if op.has_compound() && cx.as_var(left).is_some_and(|var| !cx.is_live_after(at, var)) => (left, Some((op, right))),
-        Expr::Binary(op, left, right) if op.has_compound() && op.mirrored().is_some() && cx.is_plain(left) && cx.is_plain(right) => (right, Some((op, left))),
+        Expr::Binary(op, left, right)
+            if op.has_compound() && cx.as_var(left).is_some_and(|var| !cx.is_live_after(at, var)) =>
+        {
+            (left, Some((op, right)))
+        }
+        Expr::Binary(op, left, right)
+            if op.has_compound() && op.mirrored().is_some() && cx.is_plain(left) && cx.is_plain(right) =>
+        {
+            (right, Some((op, left)))
+        }
         _ => return None,
     };
     let old = cx.as_var(source).filter(is_global).filter(|&old| old != new && !cx.is_live_after(at, old))?;
-    require(update.is_none_or(|(_, rest)| !cx.effects(rest).writes.has_var(old) && !cx.effects(rest).writes.has_var(new)))?;
+    require(
+        update.is_none_or(|(_, rest)| !cx.effects(rest).writes.has_var(old) && !cx.effects(rest).writes.has_var(new)),
+    )?;
     // The one that stays must be the one whose first value is needed.
     let live = &cx.facts().live;
     let (kept, gone) = if cx[new].naming == Naming::Free && !live.at_start(new) { (old, new) } else { (new, old) };
@@ -46,9 +58,15 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 fn copy(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (new, value) = cx.definition(at)?;
-    let old = cx.as_var(value).filter(|&old| old != new && cx.is_ordinary(old) && cx.is_ordinary(new) && cx[old].kind == VarKind::Global)?;
+    let old = cx
+        .as_var(value)
+        .filter(|&old| old != new && cx.is_ordinary(old) && cx.is_ordinary(new) && cx[old].kind == VarKind::Global)?;
     let (copies, usage) = (cx.usage(new)?, cx.usage(old)?);
-    require(!copies.reads.is_empty() && copies.writes.len() == usize::from(copies.declaration.is_none()) && !cx.lifetime(new)?.at_start(new))?;
+    require(
+        !copies.reads.is_empty()
+            && copies.writes.len() == usize::from(copies.declaration.is_none())
+            && !cx.lifetime(new)?.at_start(new),
+    )?;
     // The original is set once, by the top level, before anything can read it.
     let &[write] = &usage.writes[..] else { return None };
     let stmt = cx.stmt_of(write)?;

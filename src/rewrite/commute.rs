@@ -51,7 +51,10 @@ fn operands(cx: &mut Cx, at: ExprId) -> Option<()> {
         }
         Expr::Call(..) => {
             let (builtin, mut args) = cx.builtin_call(at)?;
-            require(matches!((builtin, args.len()), (Builtin::Min | Builtin::Max | Builtin::Mid, 2) | (Builtin::Mid, 3)))?;
+            require(matches!(
+                (builtin, args.len()),
+                (Builtin::Min | Builtin::Max | Builtin::Mid, 2) | (Builtin::Mid, 3)
+            ))?;
             let first = cx.choose(args.len() - 1);
             require(cx.commute(args[first], args[first + 1]))?;
             args.swap(first, first + 1);
@@ -79,11 +82,16 @@ fn statements(cx: &mut Cx, at: StmtId) -> Option<()> {
     // Defining a function or a constant is harmless before a loop, but a label may be jumped back to.
     let can_pass = |other: StmtId| {
         let effects: Effects = cx.effects(other);
-        !matches!(cx[other], Stmt::Label(_)) && if is_down { own.can_follow(&effects) } else { effects.can_follow(&own) }
+        !matches!(cx[other], Stmt::Label(_))
+            && if is_down { own.can_follow(&effects) } else { effects.can_follow(&own) }
     };
     require(!matches!(cx[at], Stmt::Label(_) | Stmt::Return(_)))?;
     if is_down {
-        let passed = stmts[from + 1..].iter().take(distance).take_while(|&&other| !cx.always_leaves(&[other]) && can_pass(other)).count();
+        let passed = stmts[from + 1..]
+            .iter()
+            .take(distance)
+            .take_while(|&&other| !cx.always_leaves(&[other]) && can_pass(other))
+            .count();
         require(passed > 0)?;
         stmts[from..=from + passed].rotate_left(1);
     } else {

@@ -17,7 +17,9 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
             let is_boolean = |cx: &Cx, expr| cx.value(expr).is(Kinds::BOOL);
             match cx[inner] {
                 Expr::Unary(UnOp::Not, twice) if cx.is_condition(at) || is_boolean(cx, twice) => twice,
-                Expr::Binary(op, ..) if op.is_comparison() || op.is_logical() && cx.is_condition(at) => cx.negation(inner, true),
+                Expr::Binary(op, ..) if op.is_comparison() || op.is_logical() && cx.is_condition(at) => {
+                    cx.negation(inner, true)
+                }
                 _ => return None,
             }
         }
@@ -55,8 +57,12 @@ fn logical(cx: &mut Cx, at: ExprId, op: BinOp, left: ExprId, right: ExprId) -> O
             let chosen = cx.binary(BinOp::And, negated, right);
             Some(cx.binary(BinOp::Or, chosen, a))
         }
-        (Expr::Binary(BinOp::And, test, a), _) if op == BinOp::Or && cx.same(test, a) && cx.is_pure(test) => Some(cx.binary(op, test, right)),
-        _ if cx.same(left, right) && cx.is_pure(left) && !cx.effects(left).allocates && cx.is_replaceable(at) => Some(left),
+        (Expr::Binary(BinOp::And, test, a), _) if op == BinOp::Or && cx.same(test, a) && cx.is_pure(test) => {
+            Some(cx.binary(op, test, right))
+        }
+        _ if cx.same(left, right) && cx.is_pure(left) && !cx.effects(left).allocates && cx.is_replaceable(at) => {
+            Some(left)
+        }
         _ => None,
     }
 }
@@ -66,9 +72,14 @@ fn shared_term(cx: &mut Cx, test: ExprId, a: ExprId, b: ExprId) -> Option<ExprId
     use super::sums::{Term, sum, terms};
     let parts = |expr| terms(cx, expr).or_else(|| cx.is_number(expr).then(|| vec![Term { expr, is_negative: false }]));
     let (mut these, mut those) = (parts(a)?, parts(b)?);
-    let twin = |this: &Term| those.iter().position(|that| !this.is_negative && !that.is_negative && cx.same(this.expr, that.expr));
+    let twin = |this: &Term| {
+        those.iter().position(|that| !this.is_negative && !that.is_negative && cx.same(this.expr, that.expr))
+    };
     let (here, there) = these.iter().enumerate().find_map(|(here, this)| Some((here, twin(this)?)))?;
-    require([test, a, b].into_iter().all(|part| cx.is_pure(part)) && these.iter().chain(&those).all(|term| cx.is_number(term.expr)))?;
+    require(
+        [test, a, b].into_iter().all(|part| cx.is_pure(part))
+            && these.iter().chain(&those).all(|term| cx.is_number(term.expr)),
+    )?;
     let (shared, _) = (these.remove(here), those.remove(there));
     let [a, b] = [these, those].map(|rest| if rest.is_empty() { cx.int(0) } else { sum(cx, &rest) });
     let chosen = cx.binary(BinOp::And, test, a);
@@ -86,7 +97,9 @@ fn against_constant(cx: &mut Cx, at: ExprId, op: BinOp, subject: ExprId, constan
         _ => None,
     };
     match (truth, op) {
-        (Some(truth), BinOp::Eq | BinOp::Ne) if truth != (op == BinOp::Eq) => Some(cx.expr(Expr::Unary(UnOp::Not, subject))),
+        (Some(truth), BinOp::Eq | BinOp::Ne) if truth != (op == BinOp::Eq) => {
+            Some(cx.expr(Expr::Unary(UnOp::Not, subject)))
+        }
         (Some(_), BinOp::Eq | BinOp::Ne) => (cx.is_condition(at) || !kinds.meets(!Kinds::BOOL)).then_some(subject),
         _ => {
             let bound = cx.numeral(constant)?;
@@ -108,7 +121,9 @@ fn shifted(cx: &mut Cx, op: BinOp, subject: ExprId, bound: Fixed) -> Option<Expr
     require(is_equality || cx.value(a).range.never_wraps(inner, cx.value(b).range))?;
     let undo = if inner == BinOp::Add { BinOp::Sub } else { BinOp::Add };
     let moved = match cx.numeral(b) {
-        Some(term) if is_equality || Range::exactly(bound).never_wraps(undo, Range::exactly(term)) => cx.number(undo.apply(bound, term)?),
+        Some(term) if is_equality || Range::exactly(bound).never_wraps(undo, Range::exactly(term)) => {
+            cx.number(undo.apply(bound, term)?)
+        }
         None if inner == BinOp::Sub && bound == Fixed::ZERO => b,
         _ => return None,
     };

@@ -15,7 +15,9 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 const LONGEST_COPIED: usize = 3;
 
 fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
-    let usage = cx.usage(var).filter(|usage| !usage.reads.is_empty() && matches!(cx[var].kind, VarKind::Global | VarKind::Local))?;
+    let usage = cx
+        .usage(var)
+        .filter(|usage| !usage.reads.is_empty() && matches!(cx[var].kind, VarKind::Global | VarKind::Local))?;
     let value = cx.facts().values.of_var(var);
     require(!cx.facts().values.globals_are_open() && usage.reads.iter().all(|&read| cx.is_replaceable(read)))?;
     for &read in &usage.reads {

@@ -26,10 +26,16 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (next, mut fields) = (cx.next(at)?, cx[fields].to_vec());
     require(cx.is_ordinary(var) && fields.last().is_none_or(|last| cx[last.value].results() != Some(Results::All)))?;
     let positions = fields.iter().filter(|field| field.key.is_none()).count() as i32;
-    let is_list = fields.iter().all(|field| field.key.is_none_or(|key| cx.tree.text(key).is_some()) && !cx.value(field.value).may_be(Kinds::NIL));
+    let is_list = fields.iter().all(|field| {
+        field.key.is_none_or(|key| cx.tree.text(key).is_some()) && !cx.value(field.value).may_be(Kinds::NIL)
+    });
     let (object, key, value) = match cx.assignment(next) {
         Some((target, value)) => match cx[target] {
-            Expr::Index(object, key) if is_list && cx.integer(key) == Some(positions + 1) && !cx.value(value).may_be(Kinds::NIL) => (object, None, value),
+            Expr::Index(object, key)
+                if is_list && cx.integer(key) == Some(positions + 1) && !cx.value(value).may_be(Kinds::NIL) =>
+            {
+                (object, None, value)
+            }
             Expr::Index(object, key) if cx.tree.text(key).is_some() => (object, Some(key), value),
             _ => return None,
         },
@@ -39,8 +45,16 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         },
     };
     let effects = cx.effects(value);
-    require(cx.as_var(object) == Some(var) && !effects.reads.has_var(var) && !effects.writes.has_var(var) && !effects.fails_visibly && !effects.hangs)?;
-    require(key.is_none_or(|key| fields.iter().filter_map(|field| field.key).all(|other| cx.is_literal(other) && !cx.same(key, other))))?;
+    require(
+        cx.as_var(object) == Some(var)
+            && !effects.reads.has_var(var)
+            && !effects.writes.has_var(var)
+            && !effects.fails_visibly
+            && !effects.hangs,
+    )?;
+    require(key.is_none_or(|key| {
+        fields.iter().filter_map(|field| field.key).all(|other| cx.is_literal(other) && !cx.same(key, other))
+    }))?;
     require(!matches!(cx[at], Stmt::Local(..)) || !cx.mentions(value, var))?;
     fields.push(Field { key, value });
     let fields = cx.list(&fields);
@@ -54,28 +68,41 @@ fn switch_keys(cx: &mut Cx, at: ExprId) -> Option<()> {
     let first = facts.values.tables_of(cx.value(at)).next().filter(|table| !table.has_items && fields.len() <= 9)?;
     // The tables that are indexed alike must switch together.
     let (mut group, mut accesses, mut done) = (vec![first], Vec::new(), 0);
-    let all_accesses: Vec<(ExprId, ExprId, ExprId)> = facts.shape.nodes.iter().filter_map(|&node| match node {
-        Node::Expr(access) => match cx[access] {
-            Expr::Index(object, key) | Expr::Method(object, key, ..) => Some((access, object, key)),
+    let all_accesses: Vec<(ExprId, ExprId, ExprId)> = facts
+        .shape
+        .nodes
+        .iter()
+        .filter_map(|&node| match node {
+            Node::Expr(access) => match cx[access] {
+                Expr::Index(object, key) | Expr::Method(object, key, ..) => Some((access, object, key)),
+                _ => None,
+            },
             _ => None,
-        },
-        _ => None,
-    }).collect();
+        })
+        .collect();
     while let Some(&table) = group.get(done) {
         done += 1;
         require(table.hides_its_keys() && !table.has_items && table.meta.is_empty() && table.site? >= at)?;
         for &(access, object, key) in &all_accesses {
             let value = cx.value(object);
-            if facts.values.tables_of(value).any(|other| other.index == table.index) && !accesses.contains(&(access, key)) {
+            if facts.values.tables_of(value).any(|other| other.index == table.index)
+                && !accesses.contains(&(access, key))
+            {
                 require(!value.may_be(Kinds::STRING) && cx.tree.bare_key(access).is_none())?;
                 accesses.push((access, key));
-                facts.values.tables_of(value).for_each(|other| group.extend(group.iter().all(|known| known.index != other.index).then_some(other)));
+                facts.values.tables_of(value).for_each(|other| {
+                    group.extend(group.iter().all(|known| known.index != other.index).then_some(other))
+                });
             }
         }
     }
-    let makers = group.iter().map(|table| if let Expr::Table(fields) = cx[table.site?] { Some((table.site?, cx[fields].to_vec())) } else { None });
+    let makers = group.iter().map(|table| {
+        if let Expr::Table(fields) = cx[table.site?] { Some((table.site?, cx[fields].to_vec())) } else { None }
+    });
     let makers = makers.collect::<Option<Vec<_>>>()?;
-    require(makers.iter().flat_map(|(_, fields)| fields).all(|field| cx[field.value].results() != Some(Results::All) && field.key.is_none_or(|key| matches!(cx[key], Expr::Key(_)))))?;
+    require(makers.iter().flat_map(|(_, fields)| fields).all(|field| {
+        cx[field.value].results() != Some(Results::All) && field.key.is_none_or(|key| matches!(cx[key], Expr::Key(_)))
+    }))?;
     require(accesses.iter().all(|&(_, key)| matches!(cx[key], Expr::Key(_) | Expr::Number(_))))?;
     if to_names { name_positions(cx, makers, &accesses) } else { number_names(cx, makers, &accesses) }
 }
@@ -107,14 +134,28 @@ fn name_positions(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(E
 
 /// The names that every constructor starts with, in one order, become positions.
 fn number_names(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(ExprId, ExprId)]) -> Option<()> {
-    require(makers.iter().flat_map(|(_, fields)| fields).all(|field| field.key.is_some()) && accesses.iter().all(|&(_, key)| cx.numeral(key).is_none()))?;
-    let spelt = |cx: &Cx, key: Expr| makers.iter().flat_map(|(_, fields)| fields).filter(|field| field.key.is_some_and(|other| cx[other] == key)).count();
-    let pays = |cx: &Cx, key: Expr| {
-        let uses: Vec<ExprId> = accesses.iter().filter(|&&(_, other)| cx[other] == key).map(|&(access, _)| access).collect();
-        let is_computed = matches!(key, Expr::Key(var) if cx.usage(var).is_none_or(|usage| !usage.keys.iter().all(|&key| cx.is_spelt_as_name(key))));
-        !is_computed && spelt(cx, key) == makers.len() && uses.len() < 2 * makers.len() && uses.iter().all(|&access| matches!(cx[access], Expr::Index(..)))
+    require(
+        makers.iter().flat_map(|(_, fields)| fields).all(|field| field.key.is_some())
+            && accesses.iter().all(|&(_, key)| cx.numeral(key).is_none()),
+    )?;
+    let spelt = |cx: &Cx, key: Expr| {
+        makers
+            .iter()
+            .flat_map(|(_, fields)| fields)
+            .filter(|field| field.key.is_some_and(|other| cx[other] == key))
+            .count()
     };
-    let keys: Vec<Expr> = makers[0].1.iter().filter_map(|field| field.key).map(|key| cx[key]).filter(|&key| pays(cx, key)).collect();
+    let pays = |cx: &Cx, key: Expr| {
+        let uses: Vec<ExprId> =
+            accesses.iter().filter(|&&(_, other)| cx[other] == key).map(|&(access, _)| access).collect();
+        let is_computed = matches!(key, Expr::Key(var) if cx.usage(var).is_none_or(|usage| !usage.keys.iter().all(|&key| cx.is_spelt_as_name(key))));
+        !is_computed
+            && spelt(cx, key) == makers.len()
+            && uses.len() < 2 * makers.len()
+            && uses.iter().all(|&access| matches!(cx[access], Expr::Index(..)))
+    };
+    let keys: Vec<Expr> =
+        makers[0].1.iter().filter_map(|field| field.key).map(|key| cx[key]).filter(|&key| pays(cx, key)).collect();
     for (_, fields) in &makers {
         let order = fields.iter().filter_map(|field| field.key).map(|key| cx[key]).filter(|key| keys.contains(key));
         require(!keys.is_empty() && order.eq(keys.iter().copied()))?;

@@ -48,7 +48,9 @@ fn number_text(value: Fixed) -> Option<Vec<u8>> {
 fn item_text(cx: &Cx, item: ExprId) -> Option<Vec<u8>> {
     match cx[item] {
         Expr::Number(value) => number_text(value),
-        Expr::Str(text) => Some(cx[text].to_vec()).filter(|text| !text.is_empty() && !text.contains(&b',') && !text.contains(&0) && Fixed::parse(text).is_none()),
+        Expr::Str(text) => Some(cx[text].to_vec()).filter(|text| {
+            !text.is_empty() && !text.contains(&b',') && !text.contains(&0) && Fixed::parse(text).is_none()
+        }),
         _ => None,
     }
 }
@@ -90,7 +92,11 @@ fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
     let table = cx.definition(stmt)?.1;
     let rows = items(cx, table)?;
     // A list of rows of one length is stored row after row.
-    let nested = rows.iter().map(|&row| items(cx, row)).collect::<Option<Vec<_>>>().filter(|rows| rows.iter().all(|row| row.len() == rows[0].len()));
+    let nested = rows
+        .iter()
+        .map(|&row| items(cx, row))
+        .collect::<Option<Vec<_>>>()
+        .filter(|rows| rows.iter().all(|row| row.len() == rows[0].len()));
     let width = nested.as_ref().and_then(|rows| rows.first()).map(|row| row.len() as i32);
     let bytes = bytes(cx, &nested.map_or_else(|| rows.clone(), |rows| rows.concat()))?;
     // Past either end a list gives nil, but `ord` floors, and may count back from the end.
@@ -98,7 +104,9 @@ fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
         let access = cx.parent_expr(list)?;
         let Expr::Index(object, key) = cx[access] else { return None };
         let is_inside = cx.is_whole(key) && cx.value(key).range.is_within(1, length + 1);
-        require(object == list && !cx.is_target(access) && !cx.own_effects(access).fails_visibly && (is_inside || may_fail))?;
+        require(
+            object == list && !cx.is_target(access) && !cx.own_effects(access).fails_visibly && (is_inside || may_fail),
+        )?;
         Some((access, key))
     };
     let mut reads = Vec::new();
@@ -167,7 +175,9 @@ fn arguments(cx: &mut Cx) -> Option<()> {
         match node {
             Node::Expr(call) => cx.set_args(call, &items)?,
             Node::Stmt(stmt) => match cx[stmt] {
-                Stmt::Assign(targets, _) if targets.len() > items.len() => cx.replace_stmt(stmt, Stmt::Assign(targets, values))?,
+                Stmt::Assign(targets, _) if targets.len() > items.len() => {
+                    cx.replace_stmt(stmt, Stmt::Assign(targets, values))?
+                }
                 Stmt::Local(vars, _) if vars.len() > items.len() => cx.replace_stmt(stmt, Stmt::Local(vars, values))?,
                 Stmt::Return(_) => cx.replace_stmt(stmt, Stmt::Return(values))?,
                 _ => {}
@@ -189,7 +199,9 @@ fn arguments(cx: &mut Cx) -> Option<()> {
 /// Whether a numeric string would do for the number that `expr` gives.
 fn is_converted(cx: &Cx, expr: ExprId) -> bool {
     match cx.parent_expr(expr).map(|parent| cx[parent]) {
-        Some(Expr::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Div | BinOp::Mod, a, b)) => cx.is_plain(a) && cx.is_plain(b),
+        Some(Expr::Binary(BinOp::Add | BinOp::Sub | BinOp::Mul | BinOp::Div | BinOp::Mod, a, b)) => {
+            cx.is_plain(a) && cx.is_plain(b)
+        }
         _ => matches!(cx.coercion(expr), Some(Coercion::Num | Coercion::Int | Coercion::Pen)),
     }
 }
@@ -215,7 +227,11 @@ mod tests {
 
     #[test]
     fn rows_are_laid_end_to_end() {
-        applies(&LOOKUP, "q={{97,98},{99,100}} for i=1,2 do ?q[i][1]\nend", "q='abcd' for i=1,2 do ?ord(q,i*2+1-2)\nend");
+        applies(
+            &LOOKUP,
+            "q={{97,98},{99,100}} for i=1,2 do ?q[i][1]\nend",
+            "q='abcd' for i=1,2 do ?ord(q,i*2+1-2)\nend",
+        );
     }
 
     #[test]

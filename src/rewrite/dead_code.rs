@@ -38,7 +38,9 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     match cx[at] {
         Stmt::Label(label) => require(cx.usage(label)?.gotos.is_empty()).and_then(|()| cx.splice(at, &[])),
         Stmt::Goto(label) => require(leads_to(cx, at, label)).and_then(|()| cx.splice(at, &[])),
-        Stmt::Return(values) => require(values.is_empty() && cx.is_last_in_function(at)).and_then(|()| cx.splice(at, &[])),
+        Stmt::Return(values) => {
+            require(values.is_empty() && cx.is_last_in_function(at)).and_then(|()| cx.splice(at, &[]))
+        }
         Stmt::Do(body) => open_block(cx, at, &[], body),
         Stmt::If(test, then, otherwise) => match cx.value(test).truth() {
             Some(truth) => {
@@ -77,16 +79,22 @@ fn is_idle(cx: &Cx, at: StmtId) -> bool {
 fn leads_to(cx: &Cx, stmt: StmtId, label: VarId) -> bool {
     match cx.next(stmt) {
         Some(next) => cx[next] == Stmt::Label(label),
-        None => cx.outer(stmt).is_some_and(|outer| matches!(cx[outer], Stmt::If(..) | Stmt::Do(_)) && leads_to(cx, outer, label)),
+        None => cx
+            .outer(stmt)
+            .is_some_and(|outer| matches!(cx[outer], Stmt::If(..) | Stmt::Do(_)) && leads_to(cx, outer, label)),
     }
 }
 
 /// Puts `first` and the statements of `body` in the place of `at`, if its locals can stay in scope for longer.
 fn open_block(cx: &mut Cx, at: StmtId, first: &[StmtId], body: BlockId) -> Option<()> {
     let (block, position) = cx.place(at)?;
-    let locals = |stmts: &[StmtId]| stmts.iter().map(|&stmt| if let Stmt::Local(vars, _) = cx[stmt] { vars.len() } else { 0 }).sum::<usize>();
+    let locals = |stmts: &[StmtId]| {
+        stmts.iter().map(|&stmt| if let Stmt::Local(vars, _) = cx[stmt] { vars.len() } else { 0 }).sum::<usize>()
+    };
     if locals(&cx[body]) > 0 {
-        let has_env = cx[body].iter().any(|&stmt| cx.tree.declared(stmt.into()).iter().any(|&var| cx[var].naming == Naming::Kept));
+        let has_env = cx[body]
+            .iter()
+            .any(|&stmt| cx.tree.declared(stmt.into()).iter().any(|&var| cx[var].naming == Naming::Kept));
         require(!has_env && !cx.has_labels(&cx[block][position..]) && locals(&cx[body]) + locals(&cx[block]) < 40)?;
     }
     cx.splice(at, &[first, &cx[body]].concat())

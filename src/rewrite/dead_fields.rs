@@ -15,7 +15,9 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 fn is_unread(cx: &Cx, table: &TableFacts, key: ExprId) -> bool {
     let field = cx.value(key).objects.only().and_then(Object::field).filter(|_| cx.tree.text(key).is_some());
     let is_the_consoles = cx.tree.text(key).is_some_and(|name| name.starts_with(b"__"));
-    !is_the_consoles && table.site.is_some() && field.and_then(|field| table.field(field)).is_some_and(|field| !field.is_read)
+    !is_the_consoles
+        && table.site.is_some()
+        && field.and_then(|field| table.field(field)).is_some_and(|field| !field.is_read)
 }
 
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
@@ -23,11 +25,19 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     match cx[at] {
         Expr::Table(fields) => {
             let table = values.tables_of(cx.value(at)).next()?;
-            let is_only = |key| cx[fields].iter().filter_map(|field| field.key).all(|other| other == key || cx.is_literal(other) && !cx.same(key, other));
+            let is_only = |key| {
+                cx[fields]
+                    .iter()
+                    .filter_map(|field| field.key)
+                    .all(|other| other == key || cx.is_literal(other) && !cx.same(key, other))
+            };
             let is_dead = |field: &Field| {
                 field.key.is_some_and(|key| {
                     is_unread(cx, table, key) && cx.is_pure(field.value)
-                        || cx[field.value] == Expr::Nil && cx.tree.text(key).is_some() && !table.is_iterated && is_only(key)
+                        || cx[field.value] == Expr::Nil
+                            && cx.tree.text(key).is_some()
+                            && !table.is_iterated
+                            && is_only(key)
                 })
             };
             let kept: Vec<Field> = cx[fields].iter().copied().filter(|field| !is_dead(field)).collect();

@@ -29,25 +29,48 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         Stmt::Assign(targets, values) => {
             let is_dead = |&target: &ExprId| cx.as_var(target).is_some_and(|var| is_dead_after(cx, at, var));
             let dead: Vec<bool> = cx[targets].iter().map(is_dead).collect();
-            let Some((targets, values)) = prune(cx, &cx.items(targets), &dead, values)? else { return discard(cx, at, values) };
-            let stmt = Stmt::Assign(cx.list(&targets), if values.is_empty() { let nil = cx.expr(Expr::Nil); cx.list(&[nil]) } else { cx.list(&values) });
+            let Some((targets, values)) = prune(cx, &cx.items(targets), &dead, values)? else {
+                return discard(cx, at, values);
+            };
+            let stmt = Stmt::Assign(
+                cx.list(&targets),
+                if values.is_empty() {
+                    let nil = cx.expr(Expr::Nil);
+                    cx.list(&[nil])
+                } else {
+                    cx.list(&values)
+                },
+            );
             cx.replace_stmt(at, stmt)
         }
         Stmt::Local(vars, values) => {
-            let is_unused = |&var: &VarId| cx.is_ordinary(var) && cx.usage(var).is_some_and(|usage| usage.reads.is_empty() && usage.writes.is_empty());
+            let is_unused = |&var: &VarId| {
+                cx.is_ordinary(var)
+                    && cx.usage(var).is_some_and(|usage| usage.reads.is_empty() && usage.writes.is_empty())
+            };
             let unused: Vec<bool> = cx[vars].iter().map(is_unused).collect();
             if !unused.contains(&true) && values.len() <= vars.len() {
                 // The declaration is needed, but its last value may not be.
                 let (&last, var) = (cx[values].last()?, cx[vars][values.len() - 1]);
-                require((cx[last] == Expr::Nil || is_dead_after(cx, at, var) && cx.is_pure(last)) && !cx.tree.spreads(values))?;
+                require(
+                    (cx[last] == Expr::Nil || is_dead_after(cx, at, var) && cx.is_pure(last))
+                        && !cx.tree.spreads(values),
+                )?;
                 return cx.replace_stmt(at, Stmt::Local(vars, values.slice(0..values.len() - 1)));
             }
-            let Some((vars, values)) = prune(cx, &cx.items(vars), &unused, values)? else { return discard(cx, at, values) };
+            let Some((vars, values)) = prune(cx, &cx.items(vars), &unused, values)? else {
+                return discard(cx, at, values);
+            };
             let stmt = Stmt::Local(cx.list(&vars), cx.list(&values));
             cx.replace_stmt(at, stmt)
         }
         Stmt::Compound(_, target, value) => {
-            require(is_dead_after(cx, at, cx.as_var(target)?) && cx.is_plain(target) && cx.is_plain(value) && !cx.effects(at).fails_visibly)?;
+            require(
+                is_dead_after(cx, at, cx.as_var(target)?)
+                    && cx.is_plain(target)
+                    && cx.is_plain(value)
+                    && !cx.effects(at).fails_visibly,
+            )?;
             let effects = cx.residue(value)?;
             cx.splice(at, &effects)
         }
@@ -66,7 +89,12 @@ fn discard(cx: &mut Cx, at: StmtId, values: List<ExprId>) -> Option<()> {
 }
 
 /// The places and values that are left without the `dead` places, or nothing if no place is. Declines if all stay.
-fn prune<T: Copy>(cx: &mut Cx, places: &[T], dead: &[bool], values: List<ExprId>) -> Option<Option<(Vec<T>, Vec<ExprId>)>> {
+fn prune<T: Copy>(
+    cx: &mut Cx,
+    places: &[T],
+    dead: &[bool],
+    values: List<ExprId>,
+) -> Option<Option<(Vec<T>, Vec<ExprId>)>> {
     if !dead.contains(&false) {
         return Some(None);
     }
@@ -80,18 +108,23 @@ fn prune<T: Copy>(cx: &mut Cx, places: &[T], dead: &[bool], values: List<ExprId>
             kept_places.pop();
         } else if !is_spread && kept_values.get(at).is_none_or(|&value| cx.is_pure(value)) {
             kept_places.remove(at);
-            kept_values = [&kept_values[..at.min(kept_values.len())], kept_values.get(at + 1..).unwrap_or_default()].concat();
+            kept_values =
+                [&kept_values[..at.min(kept_values.len())], kept_values.get(at + 1..).unwrap_or_default()].concat();
         }
     }
     require(kept_places.len() + kept_values.len() < places.len() + values.len())?;
-    if let Some(&last) = kept_values.last().filter(|&&last| kept_values.len() >= kept_places.len() && cx[last].results() == Some(Results::All)) {
+    if let Some(&last) = kept_values
+        .last()
+        .filter(|&&last| kept_values.len() >= kept_places.len() && cx[last].results() == Some(Results::All))
+    {
         cx.tree.set_results(last, Results::First);
     }
     Some(Some((kept_places, kept_values)))
 }
 
 fn unread(cx: &mut Cx, var: VarId) -> Option<()> {
-    let usage = cx.usage(var).filter(|usage| cx.is_ordinary(var) && !usage.reads.is_empty() && !usage.writes.is_empty())?;
+    let usage =
+        cx.usage(var).filter(|usage| cx.is_ordinary(var) && !usage.reads.is_empty() && !usage.writes.is_empty())?;
     let mut upkeep = Vec::new();
     for &read in &usage.reads {
         let stmt = cx.stmt_of(read)?;
@@ -112,7 +145,9 @@ fn only_assigns(cx: &Cx, stmt: StmtId, var: VarId) -> bool {
     let is_upkeep = |target, value| cx.as_var(target) == Some(var) && cx.is_pure(value) && cx.is_plain(value);
     match cx[stmt] {
         Stmt::Compound(_, target, value) => is_upkeep(target, value) && cx.is_plain(target),
-        Stmt::If(test, then, otherwise) => cx[then].iter().chain(&cx[otherwise]).all(|&inner| only_assigns(cx, inner, var)) && cx.is_pure(test),
+        Stmt::If(test, then, otherwise) => {
+            cx[then].iter().chain(&cx[otherwise]).all(|&inner| only_assigns(cx, inner, var)) && cx.is_pure(test)
+        }
         _ => cx.assignment(stmt).is_some_and(|(target, value)| is_upkeep(target, value)),
     }
 }

@@ -25,7 +25,9 @@ pub(super) static PEN: Rewrite = Rewrite {
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (builtin, mut args) = cx.builtin_call(at)?;
     let (params, before) = (builtin.info().params, args.len());
-    if builtin == Builtin::Mid && let Some(zero) = args.iter().position(|&arg| cx.integer(arg) == Some(0)).filter(|_| args.len() == 3) {
+    if builtin == Builtin::Mid
+        && let Some(zero) = args.iter().position(|&arg| cx.integer(arg) == Some(0)).filter(|_| args.len() == 3)
+    {
         args[zero..].rotate_left(1);
     }
 
@@ -33,17 +35,22 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
         let is_default = params.get(args.len() - 1).is_some_and(|param| match cx[last] {
             Expr::Nil | Expr::Bool(false) => param.coercion == Coercion::Flag,
             _ => param.default.is_some_and(|default| cx.integer(last) == Some(default.into())),
-        }) || matches!(builtin, Builtin::Circ | Builtin::Circfill) && args.len() == 3 && cx.integer(last) == Some(4)
+        }) || matches!(builtin, Builtin::Circ | Builtin::Circfill)
+            && args.len() == 3
+            && cx.integer(last) == Some(4)
             || builtin == Builtin::Split && args.len() == 2 && cx.tree.text(last) == Some(b",")
             || builtin == Builtin::Sub && args.len() == 3 && cx.integer(last) == Some(-1);
         if !is_default {
             break;
         }
         args.pop();
-
     }
     // `sspr` draws at the size of its source unless told otherwise.
-    if builtin == Builtin::Sspr && args.len() == 8 && (2..4).all(|at| cx.same(args[at], args[at + 4]) && cx.is_number(args[at]) && cx.is_pure(args[at])) && args[2..].iter().all(|&arg| cx.is_pure(arg)) {
+    if builtin == Builtin::Sspr
+        && args.len() == 8
+        && (2..4).all(|at| cx.same(args[at], args[at + 4]) && cx.is_number(args[at]) && cx.is_pure(args[at]))
+        && args[2..].iter().all(|&arg| cx.is_pure(arg))
+    {
         args.truncate(6);
     }
     require(args.len() < before)?;
@@ -63,18 +70,29 @@ fn colour(cx: &Cx, call: ExprId) -> Option<(Builtin, Vec<ExprId>, ExprId)> {
 fn surely_sets_pen(cx: &Cx, builtin: Builtin, args: &[ExprId]) -> bool {
     let facts = cx.facts();
     let keeps_pen = |object| !matches!(object, Object::Text(text) if facts.values.text(cx.tree, text).contains(&12));
-    let is_on_screen = |point: &[ExprId]| point.iter().all(|&at| cx.is_number(at) && cx.value(at).range.is_within(0, 128));
+    let is_on_screen =
+        |point: &[ExprId]| point.iter().all(|&at| cx.is_number(at) && cx.value(at).range.is_within(0, 128));
     match builtin {
         Builtin::Color | Builtin::Cursor => true,
         Builtin::Print => {
             let text = cx.value(args[0]);
             let is_plain = |expr: ExprId| cx.tree.text(expr).is_none_or(|text| !text.contains(&12));
-            let is_spelt_out = cx.exprs_in(args[0]).into_iter().all(|part| is_plain(part) && (matches!(cx[part], Expr::Binary(BinOp::Concat, ..)) || !cx.value(part).may_be(Kinds::BUILT)));
-            facts.values.prints_harmlessly(cx.tree, text) && is_spelt_out && cx.exprs_in(args[0]).into_iter().all(|part| facts.values.members(cx.value(part).objects).all(keeps_pen))
+            let is_spelt_out = cx.exprs_in(args[0]).into_iter().all(|part| {
+                is_plain(part)
+                    && (matches!(cx[part], Expr::Binary(BinOp::Concat, ..)) || !cx.value(part).may_be(Kinds::BUILT))
+            });
+            facts.values.prints_harmlessly(cx.tree, text)
+                && is_spelt_out
+                && cx
+                    .exprs_in(args[0])
+                    .into_iter()
+                    .all(|part| facts.values.members(cx.value(part).objects).all(keeps_pen))
         }
         _ => {
             let corners = if matches!(builtin, Builtin::Line | Builtin::Rect | Builtin::Rectfill) { 2 } else { 1 };
-            !facts.calls.uses(Builtin::Camera) && !facts.pokes(0x5f28..=0x5f2b) && args.chunks_exact(2).take(corners).any(is_on_screen)
+            !facts.calls.uses(Builtin::Camera)
+                && !facts.pokes(0x5f28..=0x5f2b)
+                && args.chunks_exact(2).take(corners).any(is_on_screen)
         }
     }
 }
@@ -83,10 +101,21 @@ fn surely_sets_pen(cx: &Cx, builtin: Builtin, args: &[ExprId]) -> bool {
 fn keeps_colour(cx: &Cx, node: Node, wanted: ExprId) -> bool {
     !cx.tree.any(node, |inner| match inner {
         Node::Expr(expr) if cx.own_effects(expr).state_writes.meets(State::PEN) => {
-            let is_harmless_print = cx.call_of(expr, Builtin::Print).is_some_and(|args| matches!(args.len(), 1 | 3) && surely_sets_pen(cx, Builtin::Print, &args));
-            !is_harmless_print && !colour(cx, expr).is_some_and(|(builtin, args, colour)| cx.same(colour, wanted) && (builtin != Builtin::Print || surely_sets_pen(cx, builtin, &args)))
+            let is_harmless_print = cx
+                .call_of(expr, Builtin::Print)
+                .is_some_and(|args| matches!(args.len(), 1 | 3) && surely_sets_pen(cx, Builtin::Print, &args));
+            !is_harmless_print
+                && !colour(cx, expr).is_some_and(|(builtin, args, colour)| {
+                    cx.same(colour, wanted) && (builtin != Builtin::Print || surely_sets_pen(cx, builtin, &args))
+                })
         }
-        Node::Stmt(stmt) => matches!(cx[stmt], Stmt::Label(_)) || cx.fresh(stmt).is_none() || cx.facts().values.callees(inner) != Default::default() && cx.effects(stmt).state_writes.meets(State::PEN) && !matches!(cx[stmt], Stmt::ForIn(..)),
+        Node::Stmt(stmt) => {
+            matches!(cx[stmt], Stmt::Label(_))
+                || cx.fresh(stmt).is_none()
+                || cx.facts().values.callees(inner) != Default::default()
+                    && cx.effects(stmt).state_writes.meets(State::PEN)
+                    && !matches!(cx[stmt], Stmt::ForIn(..))
+        }
         _ => false,
     })
 }
@@ -102,17 +131,26 @@ fn pen(cx: &mut Cx, at: StmtId) -> Option<()> {
         let (block, position) = cx.place(stmt)?;
         for &earlier in cx[block][..position].iter().rev() {
             let setter = cx.stmt_call(earlier).and_then(|call| colour(cx, call));
-            if let Some((builtin, _, _)) = setter.filter(|(builtin, args, colour)| cx.same(*colour, wanted) && surely_sets_pen(cx, *builtin, args)) {
+            if let Some((builtin, _, _)) =
+                setter.filter(|(builtin, args, colour)| cx.same(*colour, wanted) && surely_sets_pen(cx, *builtin, args))
+            {
                 between.add(&Effects { state_writes: builtin.info().writes, ..Effects::default() });
                 require(reads.can_follow(&between))?;
-                return if cx.call_of(call, Builtin::Color).is_some() { cx.splice(at, &[]) } else { cx.set_args(call, &args) };
+                return if cx.call_of(call, Builtin::Color).is_some() {
+                    cx.splice(at, &[])
+                } else {
+                    cx.set_args(call, &args)
+                };
             }
             require(keeps_colour(cx, earlier.into(), wanted))?;
             between.add(&cx.effects(earlier));
         }
         stmt = cx.outer(stmt)?;
         let around = if let Stmt::If(test, ..) = cx[stmt] { test.into() } else { Node::from(stmt) };
-        require(keeps_colour(cx, around, wanted) && cx.tree.declared(stmt.into()).iter().all(|&var| !cx.mentions(wanted, var)))?;
+        require(
+            keeps_colour(cx, around, wanted)
+                && cx.tree.declared(stmt.into()).iter().all(|&var| !cx.mentions(wanted, var)),
+        )?;
         between.add(&cx.effects(around));
     }
 }

@@ -36,7 +36,9 @@ pub(super) static UNSET: Rewrite = Rewrite {
 
 /// The global and the value of an assignment that runs once, before anything else touches that global.
 fn first_store(cx: &Cx, at: StmtId) -> Option<(VarId, ExprId)> {
-    let (var, value) = cx.definition(at).filter(|&(var, value)| cx[var].kind == VarKind::Global && matches!(cx[value], Expr::Nil | Expr::Number(_) | Expr::Var(_)))?;
+    let (var, value) = cx.definition(at).filter(|&(var, value)| {
+        cx[var].kind == VarKind::Global && matches!(cx[value], Expr::Nil | Expr::Number(_) | Expr::Var(_))
+    })?;
     let (block, position) = cx.place(at)?;
     require(block == Tree::ROOT && cx.is_ordinary(var) && !cx.repeats(at) && !cx.lifetime(var)?.at_start(var))?;
     require(!cx.effects_of_all(&cx[block][..position]).writes.has_var(var))?;
@@ -49,14 +51,21 @@ fn preset(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (var, _) = first_store(cx, at)?;
     let name = cx.tree.intern(&[glyph]);
     let is_taken = cx.tree.vars().any(|other| cx[other].name == name && cx[other].naming != Naming::Free);
-    require(!is_taken && !cx.facts().values.globals_are_open() && !cx.facts().values.globals().has_field(Object::Name(name)))?;
+    require(
+        !is_taken
+            && !cx.facts().values.globals_are_open()
+            && !cx.facts().values.globals().has_field(Object::Name(name)),
+    )?;
     cx.tree.set_var(var, Var { name, naming: Naming::Meant, ..cx[var] });
     cx.splice(at, &[])
 }
 
 fn spell_out(cx: &mut Cx, var: VarId) -> Option<()> {
-    let number = builtins::preset(cx.tree.name(var)).filter(|_| cx[var].naming == Naming::Meant && cx[var].kind == VarKind::Global)?;
-    require(!cx.usage(var)?.reads.is_empty() && !cx.facts().values.globals_are_open() && !cx.facts().values.is_exposed(var))?;
+    let number = builtins::preset(cx.tree.name(var))
+        .filter(|_| cx[var].naming == Naming::Meant && cx[var].kind == VarKind::Global)?;
+    require(
+        !cx.usage(var)?.reads.is_empty() && !cx.facts().values.globals_are_open() && !cx.facts().values.is_exposed(var),
+    )?;
     cx.tree.set_var(var, Var { naming: Naming::Free, ..cx[var] });
     let value = cx.number(number);
     let assignment = cx.set(var, value);

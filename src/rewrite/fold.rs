@@ -25,10 +25,14 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     match (cx.value(left).truth(), cx.value(right).truth()) {
         (Some(truth), _) if truth == decides => cx.replace_by(at, left),
         (Some(_), _) if cx.is_pure(left) => cx.replace_by(at, right),
-        (_, Some(truth)) if truth != decides && cx.is_pure(right) && (cx.is_condition(at) || is_same_type(cx, left, right)) => {
+        (_, Some(truth))
+            if truth != decides && cx.is_pure(right) && (cx.is_condition(at) || is_same_type(cx, left, right)) =>
+        {
             cx.replace_by(at, left)
         }
-        (_, Some(truth)) if truth == decides && cx.is_condition(at) && cx.is_pure(left) && cx.is_pure(right) => cx.replace(at, Expr::Bool(truth)),
+        (_, Some(truth)) if truth == decides && cx.is_condition(at) && cx.is_pure(left) && cx.is_pure(right) => {
+            cx.replace(at, Expr::Bool(truth))
+        }
         _ => None,
     }
 }
@@ -99,7 +103,7 @@ mod tests {
     #[test]
     fn keeps_effects_and_values() {
         declines(&REWRITE, "?rnd()*0");
-        
+
         declines(&REWRITE, "?btn(1)and 1");
     }
 }

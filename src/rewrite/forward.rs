@@ -17,7 +17,10 @@ fn readers(cx: &Cx, at: StmtId, var: VarId) -> Option<Vec<ExprId>> {
     let (usage, (block, position)) = (cx.usage(var)?, cx.place(at)?);
     let mut following = Vec::new();
     for &read in &usage.reads {
-        let holder = cx.ancestor_in(block, cx.stmt_of(read)?).and_then(|stmt| cx.place(stmt)).filter(|&(_, later)| later > position);
+        let holder = cx
+            .ancestor_in(block, cx.stmt_of(read)?)
+            .and_then(|stmt| cx.place(stmt))
+            .filter(|&(_, later)| later > position);
         following.push((holder.map(|(_, later)| later), read));
     }
     let has_one_value = usage.writes.len() + usize::from(matches!(cx[at], Stmt::Local(..))) == 1;
@@ -41,9 +44,15 @@ fn readers(cx: &Cx, at: StmtId, var: VarId) -> Option<Vec<ExprId>> {
         cx.tree.walk(stmt, &mut |node| {
             match node {
                 _ if cx.fresh(node).is_none() => is_alone = false,
-                Node::Stmt(jump) if matches!(cx[jump], Stmt::Goto(_) | Stmt::Break) => is_alone &= !cx.is_live_before(jump, var),
-                Node::Stmt(jump) if matches!(cx[jump], Stmt::Return(_)) => is_alone &= cx.facts().owner(var) == cx.func_of(jump),
-                Node::Expr(expr) if usage.writes.contains(&expr) => is_alone &= ends_it && cx.stmt_of(expr) == Some(stmt),
+                Node::Stmt(jump) if matches!(cx[jump], Stmt::Goto(_) | Stmt::Break) => {
+                    is_alone &= !cx.is_live_before(jump, var)
+                }
+                Node::Stmt(jump) if matches!(cx[jump], Stmt::Return(_)) => {
+                    is_alone &= cx.facts().owner(var) == cx.func_of(jump)
+                }
+                Node::Expr(expr) if usage.writes.contains(&expr) => {
+                    is_alone &= ends_it && cx.stmt_of(expr) == Some(stmt)
+                }
                 _ => {}
             }
             is_alone = is_alone && !cx.callee_may_use(node, var);
@@ -72,10 +81,15 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let reads = readers(cx, at, var)?;
     let mut effects = cx.effects(value);
     if let Some((_, target)) = op {
-        require(cx.is_plain(target) && cx.is_plain(value) && !cx.effects(at).fails_visibly && !effects.writes.has_var(var))?;
+        require(
+            cx.is_plain(target) && cx.is_plain(value) && !cx.effects(at).fails_visibly && !effects.writes.has_var(var),
+        )?;
         effects.reads.add_var(var);
     }
-    require(reads.len() == 1 || reads.len() > 1 && effects.is_pure() && !effects.allocates && (reads.len() - 1) * cx.length(value) < 60)?;
+    require(
+        reads.len() == 1
+            || reads.len() > 1 && effects.is_pure() && !effects.allocates && (reads.len() - 1) * cx.length(value) < 60,
+    )?;
     for &read in &reads {
         let path = cx.path(next, read)?;
         // A call on the way may set the variable again, if it is recursive.
@@ -84,8 +98,10 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         require(cx.as_var(value).is_none_or(|source| !cx.is_read_late(source, read)) && !cx.is_read_late(var, read))?;
         require(!cx.is_target(read) || matches!(cx[cx.stmt_of(read)?], Stmt::Compound(..)))?;
     }
-    let keeps_declaration = matches!(cx[at], Stmt::Local(..)) && cx.usage(var)?.writes.len() + cx.usage(var)?.reads.len() > reads.len();
-    let compounds: Vec<Option<StmtId>> = reads.iter().map(|&read| cx.stmt_of(read).filter(|_| cx.is_target(read))).collect();
+    let keeps_declaration =
+        matches!(cx[at], Stmt::Local(..)) && cx.usage(var)?.writes.len() + cx.usage(var)?.reads.len() > reads.len();
+    let compounds: Vec<Option<StmtId>> =
+        reads.iter().map(|&read| cx.stmt_of(read).filter(|_| cx.is_target(read))).collect();
     for (read, compound) in reads.into_iter().zip(compounds) {
         let mut copy = cx.copy(value);
         if let Some((op, _)) = op {
@@ -123,7 +139,7 @@ mod tests {
         declines(&REWRITE, "a=rnd() for i=1,2 do ?a\nend");
         declines(&REWRITE, "a=rnd() if(btn(1))?a\n?rnd()");
         declines(&REWRITE, "a={} ?a==a");
-declines(&REWRITE, "function f(n) a=n if(n>0)f(n-1)\n?a\nend f(2)");
+        declines(&REWRITE, "function f(n) a=n if(n>0)f(n-1)\n?a\nend f(2)");
     }
 
     #[test]

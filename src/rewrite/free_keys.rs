@@ -17,25 +17,37 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 
 fn propose(cx: &mut Cx) -> Option<()> {
     let values = &cx.facts().values;
-    let members = |sets: &mut dyn Iterator<Item = Set>| -> FxHashSet<Object> { sets.flat_map(|set| values.members(set)).collect() };
+    let members = |sets: &mut dyn Iterator<Item = Set>| -> FxHashSet<Object> {
+        sets.flat_map(|set| values.members(set)).collect()
+    };
     let observed = members(&mut values.observed.iter().copied());
     // A string that is used as a key, or compared with one that is, is renamed along with the field.
     let mut tied = members(&mut values.keyed.iter().copied());
     tied.extend(members(&mut values.compared.iter().flat_map(|&(a, b)| [a, b])));
-    let mut fixed: FxHashSet<StrId> =
-        cx.tree.vars().filter(|&var| cx[var].kind == VarKind::Key && cx[var].naming == Naming::Kept).map(|var| cx[var].name).collect();
+    let mut fixed: FxHashSet<StrId> = cx
+        .tree
+        .vars()
+        .filter(|&var| cx[var].kind == VarKind::Key && cx[var].naming == Naming::Kept)
+        .map(|var| cx[var].name)
+        .collect();
     for table in values.tables().iter().filter(|table| table.has_wild_keys || table.site.is_none()) {
-        let keys = table.fields.iter().map(|field| field.key).chain(values.members(table.loose_keys).filter_map(Object::field));
+        let keys = table
+            .fields
+            .iter()
+            .map(|field| field.key)
+            .chain(values.members(table.loose_keys).filter_map(Object::field));
         fixed.extend(keys.filter_map(|key| if let Object::Name(name) = key { Some(name) } else { None }));
     }
-    let fields: FxHashSet<Object> = values.tables().iter().flat_map(|table| &table.fields).map(|field| field.key).collect();
+    let fields: FxHashSet<Object> =
+        values.tables().iter().flat_map(|table| &table.fields).map(|field| field.key).collect();
 
     let mut keys = FxHashMap::default();
     for &node in &cx.facts().shape.nodes {
         let Node::Expr(expr) = node else { continue };
         let Expr::Str(text) = cx[expr] else { continue };
         let (name, string, spelt) = (Object::Name(text), Object::Text(text), &cx[text]);
-        let is_the_consoles = spelt.starts_with(b"__") || CALLBACKS.iter().chain(&RESERVED).any(|name| name.as_bytes() == spelt);
+        let is_the_consoles =
+            spelt.starts_with(b"__") || CALLBACKS.iter().chain(&RESERVED).any(|name| name.as_bytes() == spelt);
         let is_seen = observed.contains(&name) || tied.contains(&string) && observed.contains(&string);
         // Code that never runs has no values, but must name its fields as the rest does.
         let is_renamed = match values.of(expr).objects.only() {
@@ -43,7 +55,9 @@ fn propose(cx: &mut Cx) -> Option<()> {
             _ => cx.is_spelt_as_name(expr),
         };
         if is_renamed && !is_seen && !is_the_consoles && !fixed.contains(&text) && lexer::is_name(spelt) {
-            let key = *keys.entry(text).or_insert_with(|| cx.tree.add_var(Var { name: text, kind: VarKind::Key, naming: Naming::Free }));
+            let key = *keys
+                .entry(text)
+                .or_insert_with(|| cx.tree.add_var(Var { name: text, kind: VarKind::Key, naming: Naming::Free }));
             cx.tree.set_expr(expr, Expr::Key(key), cx.tree.expr_note(expr));
         }
     }

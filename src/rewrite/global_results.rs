@@ -17,28 +17,46 @@ fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
     let (count, _) = facts.values.result_counts(func).filter(|&(least, most)| least == most && least > 0)?;
     require(!facts.calls.is_recursive(func) && !facts.calls.may_yield(func))?;
     cx.untouched(cx[func].body)?;
-let mut returns = Vec::new();
-    cx.each_stmt(cx[func].body, |stmt| returns.extend(if let Stmt::Return(values) = cx[stmt] { Some((stmt, values)) } else { None }));
+    let mut returns = Vec::new();
+    cx.each_stmt(cx[func].body, |stmt| {
+        returns.extend(if let Stmt::Return(values) = cx[stmt] { Some((stmt, values)) } else { None })
+    });
     require(returns.iter().all(|&(stmt, values)| cx.allows_globals(stmt) && !cx.tree.spreads(values)))?;
     let mut calls = Vec::new();
     for &call in callers {
         let (stmt, taken) = (cx.stmt_of(call)?, values_taken(cx, call).unwrap_or(count).min(count));
         if cx.stmt_call(stmt) != Some(call) {
             // The call moves ahead of its statement, and nothing between there and its place may call it again.
-            let path = cx.path_in_stmt(call).filter(|path| !path.is_optional && !path.repeats && cx.allows_globals(stmt))?;
+            let path =
+                cx.path_in_stmt(call).filter(|path| !path.is_optional && !path.repeats && cx.allows_globals(stmt))?;
             cx.untouched(stmt)?;
-let mut around = Vec::new();
-            cx.tree.children(stmt.into(), |child| around.extend(matches!(child, Node::Expr(_)).then(|| cx.exprs_in(child)).into_iter().flatten()));
-            let runs_it = |&expr: &ExprId| expr != call && facts.functions_run(cx.tree, expr.into()).into_iter().any(|other| other == func || facts.calls.reaches(other, func));
-            require(path.effects.can_follow(&cx.effects(call)) && !around.iter().any(runs_it) && !cx.effects(stmt).hangs || cx.assignment(stmt).is_some_and(|(target, value)| value == call && cx.as_var(target).is_some()))?;
+            let mut around = Vec::new();
+            cx.tree.children(stmt.into(), |child| {
+                around.extend(matches!(child, Node::Expr(_)).then(|| cx.exprs_in(child)).into_iter().flatten())
+            });
+            let runs_it = |&expr: &ExprId| {
+                expr != call
+                    && facts
+                        .functions_run(cx.tree, expr.into())
+                        .into_iter()
+                        .any(|other| other == func || facts.calls.reaches(other, func))
+            };
+            require(
+                path.effects.can_follow(&cx.effects(call)) && !around.iter().any(runs_it) && !cx.effects(stmt).hangs
+                    || cx.assignment(stmt).is_some_and(|(target, value)| value == call && cx.as_var(target).is_some()),
+            )?;
             calls.push((call, stmt, taken));
         }
     }
     // A global that only the function uses can be a result as it is.
     let (mut results, first) = (Vec::new(), cx.items(returns.first()?.1));
     for &value in &first {
-        let own = cx.as_var(value).filter(|&var| cx[var].kind == VarKind::Global && cx.is_ordinary(var) && facts.owner(var) == Some(func));
-        let is_undisturbed = |var: &VarId| returns.len() == 1 && !results.contains(var) && !cx.effects_of_all(&first).writes.has_var(*var);
+        let own = cx
+            .as_var(value)
+            .filter(|&var| cx[var].kind == VarKind::Global && cx.is_ordinary(var) && facts.owner(var) == Some(func));
+        let is_undisturbed = |var: &VarId| {
+            returns.len() == 1 && !results.contains(var) && !cx.effects_of_all(&first).writes.has_var(*var)
+        };
         results.push(own.filter(is_undisturbed).unwrap_or_else(|| cx.new_var(VarKind::Global)));
     }
     for (stmt, values) in returns {

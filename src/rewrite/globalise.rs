@@ -20,7 +20,10 @@ pub(super) fn can_be_global(cx: &Cx, var: VarId) -> Option<()> {
         require(cx.allows_globals(cx.stmt_of(expr)?) && !cx.is_read_late(var, expr))?;
     }
     let may_reenter = |callees: &[FuncId], yields: bool| {
-        yields || callees.iter().any(|&callee| callee == func || facts.calls.reaches(callee, func) || facts.calls.may_yield(callee))
+        yields
+            || callees
+                .iter()
+                .any(|&callee| callee == func || facts.calls.reaches(callee, func) || facts.calls.may_yield(callee))
     };
     let is_reentrant = facts.calls.is_recursive(func) || facts.calls.may_yield(func);
     require(!is_reentrant || !facts.live.is_live_across(func, var, may_reenter))
@@ -57,7 +60,11 @@ mod tests {
 
     #[test]
     fn recursion_matters_only_while_the_value_is_live() {
-        applies(&REWRITE, "function f(n) local a=n-1 if(a>0)f(a)\nend f(3)", "function f(n) a=n-1 if(a>0)f(a)\nend f(3)");
+        applies(
+            &REWRITE,
+            "function f(n) local a=n-1 if(a>0)f(a)\nend f(3)",
+            "function f(n) a=n-1 if(a>0)f(a)\nend f(3)",
+        );
         declines(&REWRITE, "function f(n) local a=n-1 if(a>0)f(a)\n?a\nend f(3)");
     }
 

@@ -64,7 +64,11 @@ fn all_calls(cx: &mut Cx, func: FuncId, is_sure: bool) -> Option<()> {
     // Inner calls go first, and otherwise the order in which they are evaluated.
     plans.sort_by_cached_key(|plan| {
         let inside = cx.exprs_in(plan.stmt);
-        (plan.stmt, inside.iter().position(|&expr| expr == plan.call).map(|at| at + cx.exprs_in(plan.call).len()), cx.exprs_in(plan.call).len())
+        (
+            plan.stmt,
+            inside.iter().position(|&expr| expr == plan.call).map(|at| at + cx.exprs_in(plan.call).len()),
+            cx.exprs_in(plan.call).len(),
+        )
     });
     // A statement that is a call is replaced, so calls in functions among its arguments must be done by then.
     plans.sort_by_key(|plan| plan.expression.is_none() && (plan.taken == Some(0) || plan.taken.is_none()));
@@ -86,10 +90,17 @@ fn all_calls(cx: &mut Cx, func: FuncId, is_sure: bool) -> Option<()> {
 /// The statement that gives a function its name, if only these calls use that name.
 fn sole_definition(cx: &Cx, func: FuncId, callers: &[ExprId]) -> Option<StmtId> {
     let stmt = cx.stmt_of(cx.literal(func)?)?;
-    let (var, _) = cx.definition(stmt).filter(|&(var, value)| cx[value] == Expr::Function(func) && cx.is_ordinary(var))?;
+    let (var, _) =
+        cx.definition(stmt).filter(|&(var, value)| cx[value] == Expr::Function(func) && cx.is_ordinary(var))?;
     let usage = cx.usage(var)?;
-    let is_callee = |&read: &ExprId| cx.parent_expr(read).is_some_and(|call| callers.contains(&call) && matches!(cx[call], Expr::Call(callee, ..) if callee == read));
-    require(usage.reads.iter().all(is_callee) && (usage.declaration.is_none() || usage.writes.is_empty() || cx.assignment(stmt).is_some()))?;
+    let is_callee = |&read: &ExprId| {
+        cx.parent_expr(read)
+            .is_some_and(|call| callers.contains(&call) && matches!(cx[call], Expr::Call(callee, ..) if callee == read))
+    };
+    require(
+        usage.reads.iter().all(is_callee)
+            && (usage.declaration.is_none() || usage.writes.is_empty() || cx.assignment(stmt).is_some()),
+    )?;
     Some(stmt)
 }
 
@@ -102,7 +113,10 @@ fn shares_its_locals(cx: &Cx, func: FuncId, call: ExprId, inside: &[ExprId]) -> 
         declared.extend(cx.tree.declared(node));
         true
     });
-    let mut outer = inside.iter().filter_map(|&expr| Some((expr, cx.as_var(expr)?))).filter(|(_, var)| cx[*var].kind == VarKind::Local && !declared.contains(var));
+    let mut outer = inside
+        .iter()
+        .filter_map(|&expr| Some((expr, cx.as_var(expr)?)))
+        .filter(|(_, var)| cx[*var].kind == VarKind::Local && !declared.contains(var));
     let is_lexical = matches!(cx[call], Expr::Call(callee, ..) if cx.as_var(callee).is_some_and(|var| {
         cx.usage(var).is_some_and(|usage| usage.writes.is_empty() && usage.declaration.map(|(node, _)| node) == cx.parent(literal))
             && cx.stmt_of(literal).and_then(|stmt| cx.definition(stmt)) == Some((var, literal))
@@ -135,7 +149,8 @@ fn plan(cx: &Cx, func: FuncId, call: ExprId) -> Option<Plan> {
 
     // Which arguments can be evaluated where their parameters are read.
     let can_substitute = |at: usize, for_expression: bool| {
-        let usage = cx.usage(params[at]).filter(|usage| usage.writes.is_empty() && cx[params[at]].naming == Naming::Free)?;
+        let usage =
+            cx.usage(params[at]).filter(|usage| usage.writes.is_empty() && cx[params[at]].naming == Naming::Free)?;
         let Some(&arg) = args.get(at) else { return require(!spreads) };
         require(cx[arg].results() != Some(Results::All))?;
         if cx.is_literal(arg) {
@@ -146,12 +161,18 @@ fn plan(cx: &Cx, func: FuncId, call: ExprId) -> Option<Plan> {
         require(cx.as_var(arg).is_none_or(|var| !cx.is_read_late(var, arg)))?;
         match (&usage.reads[..], returned) {
             (&[read], Some(returned)) if for_expression => require(cx.can_wait(arg, &cx.path_in_expr(returned, read)?)),
-            (_, _) if for_expression => require(effects.is_pure() && !effects.allocates && effects.can_follow(&body_effects)),
+            (_, _) if for_expression => {
+                require(effects.is_pure() && !effects.allocates && effects.can_follow(&body_effects))
+            }
             _ => require(cx.as_var(arg).is_some() && !effects.reads.meets(&body_effects.writes)),
         }
     };
     let is_statement = cx.stmt_call(stmt) == Some(call);
-    let keeps_count = |returned: ExprId| cx[call].results() == Some(Results::All) || !is_statement || matches!(cx[returned], Expr::Call(..) | Expr::Method(..));
+    let keeps_count = |returned: ExprId| {
+        cx[call].results() == Some(Results::All)
+            || !is_statement
+            || matches!(cx[returned], Expr::Call(..) | Expr::Method(..))
+    };
     let expression = returned.filter(|&returned| {
         keeps_count(returned)
             && (0..params.len()).all(|at| can_substitute(at, true).is_some())
@@ -159,14 +180,19 @@ fn plan(cx: &Cx, func: FuncId, call: ExprId) -> Option<Plan> {
     });
     let substituted = (0..params.len()).map(|at| expression.is_some() || can_substitute(at, false).is_some()).collect();
 
-    let is_returned = matches!(cx[stmt], Stmt::Return(values) if cx[values] == [call] && cx[call].results() != Some(Results::First));
+    let is_returned =
+        matches!(cx[stmt], Stmt::Return(values) if cx[values] == [call] && cx[call].results() != Some(Results::First));
     let counts = facts.values.result_counts(func).filter(|(least, most)| least == most).map(|(count, _)| count);
     let taken = if is_returned || expression.is_some() { None } else { Some(values_taken(cx, call).or(counts)?) };
     if expression.is_none() {
         let path = cx.path_in_stmt(call).filter(|path| !path.is_optional && !path.repeats)?;
         require(path.effects.can_follow(&cx.effects(call)) && args.len() <= params.len())?;
     }
-    let mut scratch: Vec<VarId> = inside.iter().filter_map(|&expr| cx.as_var(expr)).filter(|&var| cx[var].kind == VarKind::Global && cx.is_ordinary(var) && facts.owner(var) == Some(func)).collect();
+    let mut scratch: Vec<VarId> = inside
+        .iter()
+        .filter_map(|&expr| cx.as_var(expr))
+        .filter(|&var| cx[var].kind == VarKind::Global && cx.is_ordinary(var) && facts.owner(var) == Some(func))
+        .collect();
     scratch.sort_unstable();
     scratch.dedup();
     scratch.iter().try_for_each(|&var| cx.lifetime(var).map(drop))?;
@@ -194,7 +220,9 @@ fn apply(cx: &mut Cx, func: FuncId, plan: Plan) -> Option<()> {
         }
         return cx.replace_by(call, copy);
     }
-    if let Some(&last) = values.last().filter(|&&last| values.len() == locals.len() && cx[last].results() == Some(Results::All)) {
+    if let Some(&last) =
+        values.last().filter(|&&last| values.len() == locals.len() && cx[last].results() == Some(Results::All))
+    {
         cx.tree.set_results(last, Results::First);
     }
     renamed.extend(scratch.into_iter().map(|var| (var, cx.tree.add_var(cx[var]))));
@@ -212,10 +240,17 @@ fn apply(cx: &mut Cx, func: FuncId, plan: Plan) -> Option<()> {
     }
 
     let mut returns = Vec::new();
-    body.iter().for_each(|&inner| cx.each_stmt(inner, |found| returns.extend(matches!(cx[found], Stmt::Return(_)).then_some(found))));
-    let has_env = body.iter().chain(&stmts).any(|&inner| cx.tree.declared(inner.into()).iter().any(|&var| cx[var].naming == Naming::Kept));
+    body.iter().for_each(|&inner| {
+        cx.each_stmt(inner, |found| returns.extend(matches!(cx[found], Stmt::Return(_)).then_some(found)))
+    });
+    let has_env = body
+        .iter()
+        .chain(&stmts)
+        .any(|&inner| cx.tree.declared(inner.into()).iter().any(|&var| cx[var].naming == Naming::Kept));
     let results = match (&returns[..], body.last().map(|&last| (last, cx[last]))) {
-        (&[only], Some((last, Stmt::Return(values)))) if only == last && values.len() == taken && !has_env && !cx.tree.spreads(values) => {
+        (&[only], Some((last, Stmt::Return(values))))
+            if only == last && values.len() == taken && !has_env && !cx.tree.spreads(values) =>
+        {
             stmts.extend(&body[..body.len() - 1]);
             cx.insert_before(stmt, &stmts)?;
             cx[values].to_vec()
@@ -256,7 +291,13 @@ pub(super) fn without_returns(cx: &mut Cx, body: Vec<StmtId>, results: &[VarId])
     Some(stmts)
 }
 
-fn lower(cx: &mut Cx, mut stmts: Vec<StmtId>, results: &[VarId], is_last: bool, exit: &mut Option<VarId>) -> Option<Vec<StmtId>> {
+fn lower(
+    cx: &mut Cx,
+    mut stmts: Vec<StmtId>,
+    results: &[VarId],
+    is_last: bool,
+    exit: &mut Option<VarId>,
+) -> Option<Vec<StmtId>> {
     let mut lowered = Vec::new();
     while !stmts.is_empty() {
         let stmt = stmts.remove(0);
@@ -273,9 +314,11 @@ fn lower(cx: &mut Cx, mut stmts: Vec<StmtId>, results: &[VarId], is_last: bool, 
         let changed = match cx[stmt] {
             Stmt::If(test, then, otherwise) => {
                 // What follows a branch that returns belongs to the other branch.
-                let can_move = is_last && !cx.has_labels(&stmts) && !cx.has_labels(&cx[then]) && !cx.has_labels(&cx[otherwise]);
+                let can_move =
+                    is_last && !cx.has_labels(&stmts) && !cx.has_labels(&cx[then]) && !cx.has_labels(&cx[otherwise]);
                 let (then_leaves, other_leaves) = (cx.always_leaves(&cx[then]), cx.always_leaves(&cx[otherwise]));
-                let rest = if can_move && (then_leaves || other_leaves) { std::mem::take(&mut stmts) } else { Vec::new() };
+                let rest =
+                    if can_move && (then_leaves || other_leaves) { std::mem::take(&mut stmts) } else { Vec::new() };
                 let (for_then, for_other) = if then_leaves { (&[][..], &rest[..]) } else { (&rest[..], &[][..]) };
                 let is_last = is_last && stmts.is_empty();
                 Stmt::If(test, inner(cx, then, for_then, is_last)?, inner(cx, otherwise, for_other, is_last)?)
@@ -327,7 +370,11 @@ mod tests {
     #[test]
     fn turns_early_returns_into_branches_or_jumps() {
         applies(&ONCE, "function f() if(btn(1))return\ncls()end f()", "do if btn(1) then else cls() end end");
-        applies(&ONCE, "function f() for i=1,9 do if(btn(i))return\nend cls()end f()", "do for i=1,9 do if(btn(i))goto n\nend cls()::n::end");
+        applies(
+            &ONCE,
+            "function f() for i=1,9 do if(btn(i))return\nend cls()end f()",
+            "do for i=1,9 do if(btn(i))goto n\nend cls()::n::end",
+        );
     }
 
     #[test]

@@ -25,17 +25,28 @@ fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
     let Expr::Binary(BinOp::Eq, left, right) = cx[test] else { return None };
     let (item, wanted) = if cx.is_literal(left) { (right, left) } else { (left, right) };
     let Expr::Index(list, key) = cx[item] else { return None };
-    require(cx.as_var(key) == Some(counter) && cx.is_literal(wanted) && cx[wanted] != Expr::Nil && cx[otherwise].is_empty())?;
+    require(
+        cx.as_var(key) == Some(counter) && cx.is_literal(wanted) && cx[wanted] != Expr::Nil && cx[otherwise].is_empty(),
+    )?;
     let mut tables = cx.facts().values.tables_of(cx.value(list));
     let is_whole_list = match cx[limit] {
         Expr::Unary(UnOp::Len, same) => cx.same(list, same) && tables.all(|table| !table.is_irregular),
         _ => tables.all(|table| !table.is_resized && cx.integer(limit) == Some(table.length as i32)),
     };
-    require(is_whole_list && cx.is_plain(list) && cx.is_pure(list) && !cx.effects(at).fails_visibly && cx.commute(list, then))?;
+    require(
+        is_whole_list
+            && cx.is_plain(list)
+            && cx.is_pure(list)
+            && !cx.effects(at).fails_visibly
+            && cx.commute(list, then),
+    )?;
     // Doing the same again changes nothing, and neither does stopping early.
     let mut found = cx[then].to_vec();
     found.pop_if(|&mut last| cx[last] == Stmt::Break);
-    let sets_a_constant = |&stmt: &StmtId| cx.definition(stmt).is_some_and(|(_, value)| cx.is_literal(value)) || matches!(cx[stmt], Stmt::Return(values) if cx[values].iter().all(|&value| cx.is_literal(value)));
+    let sets_a_constant = |&stmt: &StmtId| {
+        cx.definition(stmt).is_some_and(|(_, value)| cx.is_literal(value))
+            || matches!(cx[stmt], Stmt::Return(values) if cx[values].iter().all(|&value| cx.is_literal(value)))
+    };
     require(found.iter().all(sets_a_constant))?;
     let count = cx.call_builtin(Builtin::Count, &[list, wanted])?;
     let any = cx.by(count, BinOp::Gt, 0);

@@ -49,8 +49,12 @@ pub(super) fn has_break(cx: &Cx, stmts: &[StmtId]) -> bool {
 
 fn forms(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (body, test) = match cx[at] {
-        Stmt::While(test, body) if cx.value(test).truth() == Some(true) && cx.is_pure(test) => (cx[body].to_vec(), None),
-        Stmt::Repeat(body, test) if cx.value(test).truth() == Some(false) && cx.is_pure(test) => (cx[body].to_vec(), None),
+        Stmt::While(test, body) if cx.value(test).truth() == Some(true) && cx.is_pure(test) => {
+            (cx[body].to_vec(), None)
+        }
+        Stmt::Repeat(body, test) if cx.value(test).truth() == Some(false) && cx.is_pure(test) => {
+            (cx[body].to_vec(), None)
+        }
         Stmt::Repeat(body, test) => (cx[body].to_vec(), Some(test)),
         Stmt::For(var, bounds, body) => {
             let &[start, limit] = &cx[bounds] else { return None };
@@ -102,26 +106,44 @@ fn bounds(cx: &mut Cx, at: StmtId) -> Option<()> {
         _ => cx.pick(&uses)??,
     };
     let is_shift = matches!(op, BinOp::Add | BinOp::Sub);
-    let [new_start, second, new_last] = [start, start + step, last].map(|value| op.apply(value, by).unwrap_or_default());
+    let [new_start, second, new_last] =
+        [start, start + step, last].map(|value| op.apply(value, by).unwrap_or_default());
     let new_step = if uses.is_empty() { Fixed::ONE } else { second - new_start };
-    let new_last = if uses.is_empty() { new_start + Fixed::from_int(i16::try_from(passes).ok().filter(|&passes| passes < i16::MAX)?.into()) } else { new_last };
+    let new_last = if uses.is_empty() {
+        new_start + Fixed::from_int(i16::try_from(passes).ok().filter(|&passes| passes < i16::MAX)?.into())
+    } else {
+        new_last
+    };
     let follows = |pass: i64| {
         let value = op.apply(Fixed((i64::from(start.0) + pass * i64::from(step.0)) as i32), by).unwrap_or_default();
         i64::from(value.0) == i64::from(new_start.0) + pass * i64::from(new_step.0)
     };
-    require(uses.is_empty() || new_step.0 != 0 && passes < 5000 && (0..=passes).all(follows) && new_last.abs() < Fixed::from_int(30000) && new_start.abs() < Fixed::from_int(30000))?;
+    require(
+        uses.is_empty()
+            || new_step.0 != 0
+                && passes < 5000
+                && (0..=passes).all(follows)
+                && new_last.abs() < Fixed::from_int(30000)
+                && new_start.abs() < Fixed::from_int(30000),
+    )?;
     require(is_shift || uses.iter().all(|&other| other == Some((op, by))))?;
     let parents = usage.reads.iter().map(|&read| cx.parent_expr(read)).collect::<Vec<_>>();
     for ((&read, parent), other) in usage.reads.iter().zip(parents).zip(uses) {
         if other == Some((op, by)) {
             cx.replace(parent?, Expr::Var(var))?;
         } else {
-            let undone = Expr::Binary(if op == BinOp::Add { BinOp::Sub } else { BinOp::Add }, cx.var(var), cx.number(by));
+            let undone =
+                Expr::Binary(if op == BinOp::Add { BinOp::Sub } else { BinOp::Add }, cx.var(var), cx.number(by));
             cx.replace(read, undone)?;
         }
     }
     bounds.clear();
-    bounds.extend([new_start, new_last, new_step].into_iter().take(2 + usize::from(new_step != Fixed::ONE)).map(|bound| cx.number(bound)));
+    bounds.extend(
+        [new_start, new_last, new_step]
+            .into_iter()
+            .take(2 + usize::from(new_step != Fixed::ONE))
+            .map(|bound| cx.number(bound)),
+    );
     let bounds = cx.list(&bounds);
     cx.replace_stmt(at, Stmt::For(var, bounds, body))
 }
@@ -131,7 +153,9 @@ fn is_steady_list(cx: &Cx, list: ExprId, body: BlockId) -> bool {
     let value = cx.value(list);
     let mut tables = cx.facts().values.tables_of(value);
     !value.may_be(!(Kinds::TABLE | Kinds::NIL))
-        && tables.all(|table| !table.is_irregular && table.meta.is_empty() && !cx.effects(body).writes.has_items_of(table.index))
+        && tables.all(|table| {
+            !table.is_irregular && table.meta.is_empty() && !cx.effects(body).writes.has_items_of(table.index)
+        })
 }
 
 fn is_unused(cx: &Cx, var: VarId) -> bool {
@@ -149,15 +173,29 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
     match cx[at] {
         Stmt::For(counter, bounds, body) => {
             let (&[start, _], usage) = (&cx[bounds], cx.usage(counter)?) else { return None };
-            let items = usage.reads.iter().map(|&read| cx.parent_expr(read).filter(|&item| matches!(cx[item], Expr::Index(_, key) if key == read) && !cx.is_target(item)));
+            let items = usage.reads.iter().map(|&read| {
+                cx.parent_expr(read)
+                    .filter(|&item| matches!(cx[item], Expr::Index(_, key) if key == read) && !cx.is_target(item))
+            });
             let items = items.collect::<Option<Vec<_>>>()?;
             let Expr::Index(list, _) = cx[*items.first()?] else { return None };
             let limit = cx[bounds][1];
             let is_its_length = matches!(cx[limit], Expr::Unary(UnOp::Len, same) if cx.same(list, same))
-                || cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_resized && cx.integer(limit) == Some(table.length as i32));
+                || cx
+                    .facts()
+                    .values
+                    .tables_of(cx.value(list))
+                    .all(|table| !table.is_resized && cx.integer(limit) == Some(table.length as i32));
             require(cx.integer(start) == Some(1) && is_its_length && usage.writes.is_empty() && !usage.captured)?;
-            require(items.iter().all(|&item| matches!(cx[item], Expr::Index(other, _) if cx.same(list, other))) && cx.is_pure(list))?;
-            require(is_steady_list(cx, list, body) && cx.commute(list, body) && (cx.value(list).is(Kinds::TABLE) || cx.numeral(limit).is_none()))?;
+            require(
+                items.iter().all(|&item| matches!(cx[item], Expr::Index(other, _) if cx.same(list, other)))
+                    && cx.is_pure(list),
+            )?;
+            require(
+                is_steady_list(cx, list, body)
+                    && cx.commute(list, body)
+                    && (cx.value(list).is(Kinds::TABLE) || cx.numeral(limit).is_none()),
+            )?;
             require(!cx.effects(list).allocates && !cx.effects(list).fails || cx.numeral(limit).is_none())?;
             let item = cx.new_var(VarKind::Local);
             over_all(cx, at, item, list, body)?;
@@ -167,7 +205,11 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
             let (builtin, args) = cx.builtin_call(*cx[values].first().filter(|_| values.len() == 1)?)?;
             let &[list] = &args[..] else { return None };
             match (builtin, &cx[vars]) {
-                (Builtin::Pairs | Builtin::Ipairs, &[key, item]) if is_unused(cx, key) && is_steady_list(cx, list, body) => over_all(cx, at, item, list, body),
+                (Builtin::Pairs | Builtin::Ipairs, &[key, item])
+                    if is_unused(cx, key) && is_steady_list(cx, list, body) =>
+                {
+                    over_all(cx, at, item, list, body)
+                }
                 (Builtin::Pairs | Builtin::Ipairs, _) if cx.value(list).is(Kinds::TABLE) && cx.is_plain(list) => {
                     let step = cx.builtin(if builtin == Builtin::Pairs { Builtin::Next } else { Builtin::Inext })?;
                     let values = cx.list(&[step, list]);
@@ -176,7 +218,10 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
                 (Builtin::All, &[item]) => {
                     let &[only] = &cx[body] else { return None };
                     let Expr::Call(callee, args, _) = cx[cx.stmt_call(only)?] else { return None };
-                    require(matches!(cx[args], [arg] if cx.as_var(arg) == Some(item)) && cx.as_var(callee).is_some_and(|var| var != item))?;
+                    require(
+                        matches!(cx[args], [arg] if cx.as_var(arg) == Some(item))
+                            && cx.as_var(callee).is_some_and(|var| var != item),
+                    )?;
                     require(cx.commute(callee, body) && !cx.value(list).may_be(Kinds::STRING))?;
                     let call = cx.builtin_stmt(Builtin::Foreach, &[list, callee])?;
                     cx.splice(at, &[call])
@@ -196,7 +241,12 @@ fn foreach(cx: &mut Cx, at: StmtId) -> Option<()> {
         Expr::Function(_) => true,
         _ => false,
     };
-    require(is_only_use && !cx.value(list).may_be(Kinds::STRING) && !cx[func].vararg && !cx.facts().calls.is_recursive(func))?;
+    require(
+        is_only_use
+            && !cx.value(list).may_be(Kinds::STRING)
+            && !cx[func].vararg
+            && !cx.facts().calls.is_recursive(func),
+    )?;
     let (item, all) = (cx.new_var(VarKind::Local), cx.spread_builtin(Builtin::All, &[list])?);
     let argument = cx.var(item);
     let call = cx.call(function, &[argument], Results::First);

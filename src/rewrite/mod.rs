@@ -1,9 +1,51 @@
 //! The rewrites. Each proves that an edit keeps the cart's behaviour and makes it; the search decides whether it pays.
 
+mod assignments;
+mod branches;
+mod buttons;
+mod callbacks;
+mod choices;
+mod coalesce;
+mod commute;
+mod compound;
+mod conditions;
+mod constants;
+mod constructors;
+mod data_strings;
+mod dead_code;
+mod dead_fields;
+mod dead_stores;
+mod defaults;
 mod engine;
+mod first_values;
+mod fold;
+mod forward;
+mod free_keys;
+mod free_names;
+mod global_results;
+mod globalise;
+mod inline;
+mod lists;
+mod loops;
+mod object_env;
+mod one_result;
+mod outline;
+mod parameters;
 mod prelude;
+mod print_codes;
+mod products;
+mod records;
+mod respell;
+mod roll;
+mod shapes;
+mod share_values;
+mod shortcuts;
+mod split_webs;
+mod sums;
+mod superloop;
 #[cfg(test)]
 mod testing;
+mod truthiness;
 
 pub use engine::{Attempt, Cx, Editor, Pending, Site};
 
@@ -60,60 +102,96 @@ pub enum Propose {
     Cart(fn(&mut Cx) -> Option<()>),
 }
 
-macro_rules! rewrites {
-    ($($module:ident: $($rewrite:ident),+;)*) => {
-        $(mod $module;)*
-
-        /// Every rewrite, in the order in which a sweep tries them.
-        pub static ALL: &[&Rewrite] = &[$($(&$module::$rewrite),+),*];
-    };
-}
-
-rewrites! {
-    free_names: REWRITE;
-    free_keys: REWRITE;
-    one_result: REWRITE;
-    fold: REWRITE;
-    dead_code: REWRITE, UNCALLED;
-    dead_stores: REWRITE, UNREAD;
-    dead_fields: REWRITE;
-    constants: REWRITE;
-    parameters: REWRITE, RESULTS, SHARED;
-    assignments: SPLIT, JOIN;
-    callbacks: INIT, MERGE, LOOP;
-    inline: ONCE, EVERYWHERE, SMALL;
-    global_results: REWRITE;
-    constructors: REWRITE, KEYS;
-    records: REWRITE, FUNCTIONS;
-    split_webs: REWRITE;
-    forward: REWRITE;
-    globalise: REWRITE;
-    truthiness: FALSE, TRUE, NIL;
-    first_values: NIL, PRESET, UNSET;
-    shortcuts: FLOOR, REWRITE, APPEND;
-    sums: COLLECT, REORDER, FACTOR;
-    products: REGROUP, REWRITE, SPELL;
-    conditions: REWRITE;
-    compound: REWRITE, EXPAND;
-    buttons: REWRITE;
-    choices: CLAMP, REWRITE;
-    branches: NEST, SHARE, GUARD, UNCHAIN, SWAP;
-    loops: FOREVER, BOUNDS, ITERATORS, FOREACH;
-    lists: COUNT;
-    superloop: FUSE, FLATTEN;
-    print_codes: JOIN, COLOUR, POKE, FRAME;
-    defaults: REWRITE, PEN;
-    shapes: LINE, LEVEL, CLEAR;
-    coalesce: REWRITE, COPY;
-    roll: REWRITE;
-    share_values: REWRITE;
-    outline: STATEMENTS, EXPRESSIONS;
-    object_env: REWRITE;
-    data_strings: LOOKUP, TABLE, ARGUMENTS, NUMERAL;
-    pool: ALIAS, CONSTANT, STAND_IN;
-    commute: OPERANDS, STATEMENTS, PARAMETERS;
-    respell: EXPRESSION, STATEMENT;
-}
+/// Every rewrite, in the order in which a sweep tries them.
+pub static ALL: &[&Rewrite] = &[
+    &free_names::REWRITE,
+    &free_keys::REWRITE,
+    &one_result::REWRITE,
+    &fold::REWRITE,
+    &dead_code::REWRITE,
+    &dead_code::UNCALLED,
+    &dead_stores::REWRITE,
+    &dead_stores::UNREAD,
+    &dead_fields::REWRITE,
+    &constants::REWRITE,
+    &parameters::REWRITE,
+    &parameters::RESULTS,
+    &parameters::SHARED,
+    &assignments::SPLIT,
+    &assignments::JOIN,
+    &callbacks::INIT,
+    &callbacks::MERGE,
+    &callbacks::LOOP,
+    &inline::ONCE,
+    &inline::EVERYWHERE,
+    &inline::SMALL,
+    &global_results::REWRITE,
+    &constructors::REWRITE,
+    &constructors::KEYS,
+    &records::REWRITE,
+    &records::FUNCTIONS,
+    &split_webs::REWRITE,
+    &forward::REWRITE,
+    &globalise::REWRITE,
+    &truthiness::FALSE,
+    &truthiness::TRUE,
+    &truthiness::NIL,
+    &first_values::NIL,
+    &first_values::PRESET,
+    &first_values::UNSET,
+    &shortcuts::FLOOR,
+    &shortcuts::REWRITE,
+    &shortcuts::APPEND,
+    &sums::COLLECT,
+    &sums::REORDER,
+    &sums::FACTOR,
+    &products::REGROUP,
+    &products::REWRITE,
+    &products::SPELL,
+    &conditions::REWRITE,
+    &compound::REWRITE,
+    &compound::EXPAND,
+    &buttons::REWRITE,
+    &choices::CLAMP,
+    &choices::REWRITE,
+    &branches::NEST,
+    &branches::SHARE,
+    &branches::GUARD,
+    &branches::UNCHAIN,
+    &branches::SWAP,
+    &loops::FOREVER,
+    &loops::BOUNDS,
+    &loops::ITERATORS,
+    &loops::FOREACH,
+    &lists::COUNT,
+    &superloop::FUSE,
+    &superloop::FLATTEN,
+    &print_codes::JOIN,
+    &print_codes::COLOUR,
+    &print_codes::POKE,
+    &print_codes::FRAME,
+    &defaults::REWRITE,
+    &defaults::PEN,
+    &shapes::LINE,
+    &shapes::LEVEL,
+    &shapes::CLEAR,
+    &coalesce::REWRITE,
+    &coalesce::COPY,
+    &roll::REWRITE,
+    &share_values::REWRITE,
+    &outline::STATEMENTS,
+    &outline::EXPRESSIONS,
+    &object_env::REWRITE,
+    &data_strings::LOOKUP,
+    &data_strings::TABLE,
+    &data_strings::ARGUMENTS,
+    &data_strings::NUMERAL,
+    &commute::OPERANDS,
+    &commute::STATEMENTS,
+    &commute::PARAMETERS,
+    &respell::EXPRESSION,
+    &respell::STATEMENT,
+];
 
 /// The rewrites that free names, which all the others depend on.
 pub static NAMING: [&Rewrite; 2] = [&free_names::REWRITE, &free_keys::REWRITE];

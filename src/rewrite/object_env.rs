@@ -32,8 +32,11 @@ fn scope(cx: &Cx, declaration: Node) -> Option<Vec<Node>> {
 }
 
 fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
-    let usage = cx.usage(var).filter(|usage| cx[var].kind == VarKind::Local && cx.is_ordinary(var) && usage.reads.len() > 1)?;
-    let access = |&read: &ExprId| cx.parent_expr(read).filter(|&access| matches!(cx[access], Expr::Index(object, key) if object == read && matches!(cx[key], Expr::Key(_))));
+    let usage =
+        cx.usage(var).filter(|usage| cx[var].kind == VarKind::Local && cx.is_ordinary(var) && usage.reads.len() > 1)?;
+    let access = |&read: &ExprId| {
+        cx.parent_expr(read).filter(|&access| matches!(cx[access], Expr::Index(object, key) if object == read && matches!(cx[key], Expr::Key(_))))
+    };
     let accesses: Vec<ExprId> = usage.reads.iter().filter_map(access).collect();
     require(accesses.len() > 1 && !cx.facts().values.globals_are_open())?;
     let nodes = scope(cx, usage.declaration?.0)?;
@@ -46,7 +49,8 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
         }
     }
     require(accesses.len() > globals.len() / 2)?;
-    let locals: usize = cx[Tree::ROOT].iter().map(|&stmt| if let Stmt::Local(vars, _) = cx[stmt] { vars.len() } else { 0 }).sum();
+    let locals: usize =
+        cx[Tree::ROOT].iter().map(|&stmt| if let Stmt::Local(vars, _) = cx[stmt] { vars.len() } else { 0 }).sum();
     require(locals + globals.len() <= MOST_LOCALS)?;
     // A builtin is copied to a local, and a global of the cart's own becomes one.
     let (mut copies, mut sources, mut plain) = (Vec::new(), Vec::new(), Vec::new());
@@ -54,7 +58,8 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
         let usage = cx.usage(global)?;
         if cx.is_ordinary(global) {
             // A local operand is read later than a global one, which would show if a call in between changed it.
-            let is_steady = |&read: &ExprId| cx.stmt_of(read).is_some_and(|stmt| !cx.is_written_by_operands(global, stmt));
+            let is_steady =
+                |&read: &ExprId| cx.stmt_of(read).is_some_and(|stmt| !cx.is_written_by_operands(global, stmt));
             require(usage.reads.iter().all(is_steady))?;
             cx.tree.set_var(global, Var { kind: VarKind::Local, ..cx[global] });
             plain.push(global);
@@ -68,8 +73,14 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     }
     for &read in &usage.reads {
         // Any other constant key is written out, since a bare name might be one of the console's locals.
-        if let Some(access) = cx.parent_expr(read).filter(|access| !accesses.contains(access) && matches!(cx[*access], Expr::Index(..))) {
-            cx.tree.set_expr(access, cx[access], Note { style: printer::style::EXPLICIT_ENV, ..cx.tree.expr_note(access) });
+        if let Some(access) =
+            cx.parent_expr(read).filter(|access| !accesses.contains(access) && matches!(cx[*access], Expr::Index(..)))
+        {
+            cx.tree.set_expr(
+                access,
+                cx[access],
+                Note { style: printer::style::EXPLICIT_ENV, ..cx.tree.expr_note(access) },
+            );
         }
     }
     let name = cx.tree.intern(ENV);
@@ -89,11 +100,18 @@ mod tests {
 
     #[test]
     fn globals_and_builtins_stay_in_sight() {
-        applies(&REWRITE, "k=2 for p in all{{x=1,y=2}} do pset(p.x*k,rnd(p.y)) end", "local n,k=rnd k=2 for _ENV in all{{x=1,y=2}} do pset(x*k,n(y)) end");
+        applies(
+            &REWRITE,
+            "k=2 for p in all{{x=1,y=2}} do pset(p.x*k,rnd(p.y)) end",
+            "local n,k=rnd k=2 for _ENV in all{{x=1,y=2}} do pset(x*k,n(y)) end",
+        );
     }
 
     #[test]
     fn two_cannot_be_used_at_once() {
-        declines(&REWRITE, "for _ENV in all{{x=1,q={{a=1,b=2}},all=all}} do for p in all(q) do pset(p.a,p.b,x) end end");
+        declines(
+            &REWRITE,
+            "for _ENV in all{{x=1,q={{a=1,b=2}},all=all}} do for p in all(q) do pset(p.a,p.b,x) end end",
+        );
     }
 }

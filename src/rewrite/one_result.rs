@@ -12,8 +12,16 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 };
 
 fn propose(cx: &mut Cx, call: ExprId) -> Option<()> {
-    require(matches!(cx[call], Expr::Call(.., Results::All | Results::First) | Expr::Method(.., Results::All | Results::First)))?;
-    require(cx.facts().values.gives_one_value(call) && cx.parent(call).is_some_and(|parent| !matches!(parent, Node::Stmt(stmt) if cx.stmt_call(stmt).is_some())))?;
+    require(matches!(
+        cx[call],
+        Expr::Call(.., Results::All | Results::First) | Expr::Method(.., Results::All | Results::First)
+    ))?;
+    require(
+        cx.facts().values.gives_one_value(call)
+            && cx
+                .parent(call)
+                .is_some_and(|parent| !matches!(parent, Node::Stmt(stmt) if cx.stmt_call(stmt).is_some())),
+    )?;
     cx.tree.set_results(call, Results::Only);
     Some(())
 }

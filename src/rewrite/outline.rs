@@ -39,7 +39,11 @@ pub(super) struct Pattern {
 impl Pattern {
     /// For each hole, the first that is the same in every copy.
     pub fn representatives(&self, cx: &Cx) -> Vec<usize> {
-        let are_same = |a: usize, b: usize| self.copies.iter().all(|(_, args)| cx.same(args[a], args[b]) && cx.is_pure(args[a]) && !cx.effects(args[a]).allocates);
+        let are_same = |a: usize, b: usize| {
+            self.copies
+                .iter()
+                .all(|(_, args)| cx.same(args[a], args[b]) && cx.is_pure(args[a]) && !cx.effects(args[a]).allocates)
+        };
         (0..self.holes.len()).map(|hole| (0..hole).find(|&earlier| are_same(earlier, hole)).unwrap_or(hole)).collect()
     }
 }
@@ -47,7 +51,9 @@ impl Pattern {
 /// `node` and, if it is a statement, those after it.
 pub(super) fn run(cx: &Cx, node: Node, length: usize) -> Vec<Node> {
     match node {
-        Node::Stmt(stmt) => cx.place(stmt).map_or_else(Vec::new, |(block, at)| cx[block][at..].iter().take(length).map(|&stmt| stmt.into()).collect()),
+        Node::Stmt(stmt) => cx.place(stmt).map_or_else(Vec::new, |(block, at)| {
+            cx[block][at..].iter().take(length).map(|&stmt| stmt.into()).collect()
+        }),
         _ => vec![node],
     }
 }
@@ -60,7 +66,8 @@ pub(super) fn may_be_hole(cx: &Cx, expr: ExprId) -> bool {
 fn outer_locals(cx: &Cx, nodes: &[Node]) -> Vec<ExprId> {
     let mut declared = Vec::new();
     nodes.iter().for_each(|&node| cx.tree.walk(node, &mut |inner| (declared.extend(cx.tree.declared(inner)), true).1));
-    let is_outer = |&expr: &ExprId| cx.as_var(expr).is_some_and(|var| cx[var].kind == VarKind::Local && !declared.contains(&var));
+    let is_outer =
+        |&expr: &ExprId| cx.as_var(expr).is_some_and(|var| cx[var].kind == VarKind::Local && !declared.contains(&var));
     nodes.iter().flat_map(|&node| cx.exprs_in(node)).filter(is_outer).collect()
 }
 
@@ -68,7 +75,10 @@ fn outer_locals(cx: &Cx, nodes: &[Node]) -> Vec<ExprId> {
 fn is_self_contained(cx: &Cx, node: Node) -> bool {
     !matches!(node, Node::Stmt(stmt) if matches!(cx[stmt], Stmt::Local(..)))
         && !cx.effects(node).jumps
-        && !cx.tree.any(node, |inner| matches!(inner, Node::Expr(expr) if matches!(cx[expr], Expr::Vararg(_) | Expr::Function(_))))
+        && !cx.tree.any(
+            node,
+            |inner| matches!(inner, Node::Expr(expr) if matches!(cx[expr], Expr::Vararg(_) | Expr::Function(_))),
+        )
 }
 
 /// Whether the holes of a copy can all be evaluated before the rest of it.
@@ -79,7 +89,9 @@ fn can_pass(cx: &Cx, nodes: &[Node], args: &[ExprId]) -> bool {
             Node::Expr(root) => cx.path_in_expr(root, arg),
             Node::Block(_) => None,
         };
-        cx.is_literal(arg) || path().is_some_and(|path| cx.can_hurry(arg, &path) && !(path.repeats && cx.effects(arg).allocates)) && cx.as_var(arg).is_none_or(|var| !cx.is_read_late(var, arg))
+        cx.is_literal(arg)
+            || path().is_some_and(|path| cx.can_hurry(arg, &path) && !(path.repeats && cx.effects(arg).allocates))
+                && cx.as_var(arg).is_none_or(|var| !cx.is_read_late(var, arg))
     })
 }
 
@@ -90,8 +102,12 @@ fn common(cx: &Cx, first: &[Node], second: &[Node], forced: &[ExprId]) -> (usize
     let mut length = 0;
     for (&a, &b) in first.iter().zip(second).take_while(|&(a, _)| Some(a) != second.first()) {
         let before = matcher.holes.len();
-        let in_holes = |matcher: &Matcher| matcher.holes[before..].iter().map(|&(hole, _)| cx.length(hole)).sum::<usize>();
-        if !matcher.matches_inside(a, b) || !is_self_contained(cx, a) || length > 0 && 2 * in_holes(&matcher) > cx.length(a) {
+        let in_holes =
+            |matcher: &Matcher| matcher.holes[before..].iter().map(|&(hole, _)| cx.length(hole)).sum::<usize>();
+        if !matcher.matches_inside(a, b)
+            || !is_self_contained(cx, a)
+            || length > 0 && 2 * in_holes(&matcher) > cx.length(a)
+        {
             matcher.keep_holes(before);
             break;
         }
@@ -119,7 +135,10 @@ fn pattern(cx: &Cx, model: &[Node], holes: Vec<ExprId>, lookalikes: &[Node]) -> 
             Node::Stmt(stmt) => Some(stmt),
             Node::Block(_) => None,
         };
-        if !nodes.iter().any(|node| taken.contains(node)) && stmt.is_some_and(|stmt| cx.allows_globals(stmt)) && can_pass(cx, &nodes, &args) {
+        if !nodes.iter().any(|node| taken.contains(node))
+            && stmt.is_some_and(|stmt| cx.allows_globals(stmt))
+            && can_pass(cx, &nodes, &args)
+        {
             nodes.iter().for_each(|&node| cx.tree.walk(node, &mut |inner| (taken.push(inner), true).1));
             copies.push((nodes, args));
         }
@@ -131,10 +150,21 @@ fn pattern(cx: &Cx, model: &[Node], holes: Vec<ExprId>, lookalikes: &[Node]) -> 
 fn gain(cx: &Cx, model: &[Node], pattern: &Pattern) -> isize {
     let representatives = pattern.representatives(cx);
     let parameters = representatives.iter().enumerate().filter(|&(hole, &first)| hole == first).count();
-    let body = model.iter().map(|&node| cx.length(node)).sum::<usize>() + pattern.holes.len() - pattern.holes.iter().map(|&hole| cx.length(hole)).sum::<usize>();
-    let repeated = |args: &[ExprId]| representatives.iter().enumerate().filter(|&(hole, &first)| hole != first).map(|(hole, _)| cx.length(args[hole])).sum::<usize>();
+    let body = model.iter().map(|&node| cx.length(node)).sum::<usize>() + pattern.holes.len()
+        - pattern.holes.iter().map(|&hole| cx.length(hole)).sum::<usize>();
+    let repeated = |args: &[ExprId]| {
+        representatives
+            .iter()
+            .enumerate()
+            .filter(|&(hole, &first)| hole != first)
+            .map(|(hole, _)| cx.length(args[hole]))
+            .sum::<usize>()
+    };
     let saved: usize = pattern.copies.iter().map(|(_, args)| body - pattern.holes.len() + repeated(args)).sum();
-    let overhead = if matches!(model[0], Node::Expr(_)) { 22 } else { 15 } + 2 * parameters + body + pattern.copies.len() * (2 + parameters.max(1));
+    let overhead = if matches!(model[0], Node::Expr(_)) { 22 } else { 15 }
+        + 2 * parameters
+        + body
+        + pattern.copies.len() * (2 + parameters.max(1));
     if parameters > MOST_PARAMETERS { isize::MIN } else { saved as isize - overhead as isize }
 }
 
@@ -151,7 +181,10 @@ fn propose(cx: &mut Cx, at: Node) -> Option<()> {
         for (length, holes) in [common(cx, &longest, &second, &forced), common(cx, &longest[..1], &second, &forced)] {
             if length > 0 && !tried.contains(&(length, holes.clone())) {
                 tried.push((length, holes.clone()));
-                offers.extend(pattern(cx, &longest[..length], holes, &lookalikes).map(|found| (gain(cx, &longest[..length], &found), length, found)));
+                offers.extend(
+                    pattern(cx, &longest[..length], holes, &lookalikes)
+                        .map(|found| (gain(cx, &longest[..length], &found), length, found)),
+                );
             }
         }
     }
@@ -176,7 +209,8 @@ fn share(cx: &mut Cx, model: &[Node], pattern: Pattern) -> Option<()> {
             vec![cx.stmt(Stmt::Return(values))]
         }
         _ => {
-            let stmts: Vec<StmtId> = model.iter().filter_map(|&node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None }).collect();
+            let stmts: Vec<StmtId> =
+                model.iter().filter_map(|&node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None }).collect();
             cx.copy_stmts(&stmts, &[], &reads, &[])
         }
     };
@@ -211,6 +245,9 @@ mod tests {
     #[test]
     fn values_must_be_known_before_the_shared_code_runs() {
         declines(&STATEMENTS, "rectfill(rnd(9),7,rnd(5),86,1) rectfill(rnd(9),7,rnd()*6,86,1)");
-        declines(&STATEMENTS, "function f(a) if(btn(1)and btn(2))a=1000\n?a\nend function g(b) if(btn(1)and btn(2))b=1000\nreturn b end");
+        declines(
+            &STATEMENTS,
+            "function f(a) if(btn(1)and btn(2))a=1000\n?a\nend function g(b) if(btn(1)and btn(2))b=1000\nreturn b end",
+        );
     }
 }

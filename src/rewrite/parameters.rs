@@ -43,7 +43,8 @@ fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
     let (old, params) = (cx[func], cx.items(cx[func].params));
     require(!old.vararg)?;
     let is_unused = |cx: &Cx, at: usize| {
-        cx[params[at]].naming == Naming::Free && cx.usage(params[at]).is_some_and(|usage| usage.reads.is_empty() && usage.writes.is_empty())
+        cx[params[at]].naming == Naming::Free
+            && cx.usage(params[at]).is_some_and(|usage| usage.reads.is_empty() && usage.writes.is_empty())
     };
     if params.len().checked_sub(1).is_some_and(|last| is_unused(cx, last)) {
         cx.tree.set_func(func, Func { params: old.params.slice(0..params.len() - 1), ..old });
@@ -55,14 +56,17 @@ fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
         let spreads = args.last().is_some_and(|&last| cx[last].results() == Some(Results::All));
         let is_object = at == 0 && matches!(cx[call], Expr::Method(..));
         let is_spread = spreads && at + 1 >= args.len() && at < params.len();
-!is_object && !is_spread && args.get(at).is_none_or(|&arg| cx.is_pure(arg))
+        !is_object && !is_spread && args.get(at).is_none_or(|&arg| cx.is_pure(arg))
     };
     let dropped = (0..params.len()).find(|&at| is_unused(cx, at) && callers.iter().all(|&call| can_drop(cx, call, at)));
     let mut changes = Vec::new();
     for &call in callers {
         let mut args = arguments(cx, call)?;
         let (skipped, before) = (usize::from(matches!(cx[call], Expr::Method(..))), args.len());
-        while args.len() > skipped && (args.len() > params.len() || cx[args[args.len() - 1]] == Expr::Nil) && can_drop(cx, call, args.len() - 1) {
+        while args.len() > skipped
+            && (args.len() > params.len() || cx[args[args.len() - 1]] == Expr::Nil)
+            && can_drop(cx, call, args.len() - 1)
+        {
             args.pop();
         }
         if let Some(at) = dropped.filter(|&at| at < args.len()) {
@@ -101,13 +105,17 @@ fn results(cx: &mut Cx, func: FuncId) -> Option<()> {
     let callers = cx.sole_callers(func)?;
     let taken = callers.iter().map(|&call| values_taken(cx, call)).try_fold(0, |most, taken| Some(taken?.max(most)))?;
     // A call that was known to give one value would need brackets if it could give none.
-    let may_give_none = !callers.iter().any(|&call| cx[call].results() == Some(Results::Only) && values_taken(cx, call) != Some(0));
+    let may_give_none =
+        !callers.iter().any(|&call| cx[call].results() == Some(Results::Only) && values_taken(cx, call) != Some(0));
     let mut returns = Vec::new();
-    cx.each_stmt(cx[func].body, |stmt| returns.extend(if let Stmt::Return(values) = cx[stmt] { Some((stmt, values)) } else { None }));
+    cx.each_stmt(cx[func].body, |stmt| {
+        returns.extend(if let Stmt::Return(values) = cx[stmt] { Some((stmt, values)) } else { None })
+    });
     for (stmt, values) in returns {
         let is_needless = |at: usize| {
             let value = cx[values][at];
-            at >= taken && cx.is_pure(value) || cx[value] == Expr::Nil && (at > 0 || may_give_none || is_never_last(cx, callers))
+            at >= taken && cx.is_pure(value)
+                || cx[value] == Expr::Nil && (at > 0 || may_give_none || is_never_last(cx, callers))
         };
         let kept = (0..values.len()).rev().find(|&at| !is_needless(at)).map_or(0, |at| at + 1);
         if taken == 0 && kept > 0 {
@@ -143,7 +151,9 @@ fn shared(cx: &mut Cx, func: FuncId) -> Option<()> {
     for (at, &param) in params.iter().enumerate() {
         let usage = cx.usage(param)?;
         let Some(var) = lists[0].get(at).and_then(|&arg| cx.as_var(arg)) else { continue };
-        let is_passed = |args: &Vec<ExprId>| args.get(at).is_some_and(|&arg| cx.as_var(arg) == Some(var)) && !cx.effects_of_all(args).writes.has_var(var);
+        let is_passed = |args: &Vec<ExprId>| {
+            args.get(at).is_some_and(|&arg| cx.as_var(arg) == Some(var)) && !cx.effects_of_all(args).writes.has_var(var)
+        };
         if cx[var].kind == VarKind::Global
             && cx.is_ordinary(param)
             && usage.writes.is_empty()

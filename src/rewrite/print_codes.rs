@@ -50,22 +50,32 @@ fn has_plain_printing(cx: &Cx) -> bool {
     let has_place = |call: ExprId| match cx[call] {
         Expr::Call(_, args, _) if facts.values.callees(call.into()).indirect.is_empty() => {
             args.len() > 2 && cx[args][1..3].iter().all(|&at| cx.is_number(at))
-                || cx[args].first().and_then(|&text| cx.tree.text(text)).is_some_and(|text| matches!(text, [6, b'!', ..] | [6, b'1', 6, b'c'] | [6, b'1', 6, b'c', _]))
+                || cx[args]
+                    .first()
+                    .and_then(|&text| cx.tree.text(text))
+                    .is_some_and(|text| matches!(text, [6, b'!', ..] | [6, b'1', 6, b'c'] | [6, b'1', 6, b'c', _]))
         }
         _ => false,
     };
-    let is_placed = |&(node, builtin): &(Node, Builtin)| builtin != Builtin::Print || matches!(node, Node::Expr(call) if has_place(call) || cx.tree.expr_note(call).span.is_empty());
+    let is_placed = |&(node, builtin): &(Node, Builtin)| {
+        builtin != Builtin::Print
+            || matches!(node, Node::Expr(call) if has_place(call) || cx.tree.expr_note(call).span.is_empty())
+    };
     facts.calls.builtin_calls.iter().all(is_placed)
         && !facts.calls.uses(Builtin::Cursor)
         && !facts.reads_registers()
-        && ![0x5f24..=0x5f27, 0x5f34..=0x5f34, 0x5f36..=0x5f36, 0x5f58..=0x5f5b].into_iter().any(|registers| facts.pokes(registers))
+        && ![0x5f24..=0x5f27, 0x5f34..=0x5f34, 0x5f36..=0x5f36, 0x5f58..=0x5f5b]
+            .into_iter()
+            .any(|registers| facts.pokes(registers))
 }
 
 /// Where printing `text` from (0,0) leaves the cursor, and the last colour that it sets, for the codes written here.
 fn trace(text: &[u8]) -> Option<(i32, i32, Option<i32>)> {
     let (mut x, mut y, mut colour, mut bytes) = (0, 0, None, text.iter());
     while let Some(&byte) = bytes.next() {
-        let mut parameter = || char::from(*bytes.next().filter(|byte| !byte.is_ascii_uppercase())?).to_digit(36).map(|value| value as i32);
+        let mut parameter = || {
+            char::from(*bytes.next().filter(|byte| !byte.is_ascii_uppercase())?).to_digit(36).map(|value| value as i32)
+        };
         match byte {
             3 => x += parameter()? - 16,
             4 => y += parameter()? - 16,
@@ -118,7 +128,9 @@ fn distance(cx: &Cx, first: ExprId, second: ExprId) -> Option<i32> {
 fn leading_text(cx: &Cx, text: ExprId) -> Option<(Vec<u8>, Option<ExprId>)> {
     match cx[text] {
         Expr::Str(constant) => Some((cx[constant].to_vec(), None)),
-        Expr::Binary(BinOp::Concat, head, rest) if matches!(cx[head], Expr::Str(_)) && cx.is_plain(rest) => Some((cx.tree.text(head)?.to_vec(), Some(rest))),
+        Expr::Binary(BinOp::Concat, head, rest) if matches!(cx[head], Expr::Str(_)) && cx.is_plain(rest) => {
+            Some((cx.tree.text(head)?.to_vec(), Some(rest)))
+        }
         _ => cx.value(text).is(Kinds::NUMBER | Kinds::STRING).then_some((Vec::new(), Some(text))),
     }
 }
@@ -142,18 +154,34 @@ fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (mut first, second) = (cx.call_of(call, Builtin::Print)?, cx.call_of(cx.stmt_call(next)?, Builtin::Print)?);
     require(matches!((first.len(), second.len()), (3 | 4, 3 | 4)) && matches!(cx[first[0]], Expr::Str(_)))?;
     // Without frames, each change to the screen is seen by itself.
-require(cx.facts().calls.has_frames)?;
-let mut text = cx.tree.text(first[0])?.to_vec();
+    require(cx.facts().calls.has_frames)?;
+    let mut text = cx.tree.text(first[0])?.to_vec();
     let (x, y, pen) = trace(&text)?;
     let (dx, dy) = (distance(cx, first[1], second[1])?, distance(cx, first[2], second[2])?);
     let (more, rest) = leading_text(cx, second[0])?;
     // A new line goes back to the first print's margin, which is only right if the second's is the same.
-    require(trace(&more).is_some() && (dx == 0 || !more.contains(&b'\n')) && rest.is_none_or(|rest| is_plain_line(cx, rest)))?;
-    require(first.iter().chain(&second).all(|&arg| cx.is_pure(arg)) && cx.effects_of_all(&second).can_follow(&cx.own_effects(call)) && has_plain_printing(cx))?;
-    let by_lines = (1..6).filter_map(|lines| Some([vec![b'\n'; lines as usize], movement(dx, dy - y - 6 * lines)?].concat()));
-    text.extend(by_lines.chain(movement(dx - x, dy - y)).min_by_key(|codes| codes.len() + codes.iter().filter(|&&code| code == b'\n').count())?);
+    require(
+        trace(&more).is_some()
+            && (dx == 0 || !more.contains(&b'\n'))
+            && rest.is_none_or(|rest| is_plain_line(cx, rest)),
+    )?;
+    require(
+        first.iter().chain(&second).all(|&arg| cx.is_pure(arg))
+            && cx.effects_of_all(&second).can_follow(&cx.own_effects(call))
+            && has_plain_printing(cx),
+    )?;
+    let by_lines =
+        (1..6).filter_map(|lines| Some([vec![b'\n'; lines as usize], movement(dx, dy - y - 6 * lines)?].concat()));
+    text.extend(
+        by_lines
+            .chain(movement(dx - x, dy - y))
+            .min_by_key(|codes| codes.len() + codes.iter().filter(|&&code| code == b'\n').count())?,
+    );
     if let Some(&colour) = second.get(3) {
-        let is_set = pen.map_or_else(|| first.get(3).is_some_and(|&old| cx.same(old, colour)), |pen| cx.integer(colour) == Some(pen));
+        let is_set = pen.map_or_else(
+            || first.get(3).is_some_and(|&old| cx.same(old, colour)),
+            |pen| cx.integer(colour) == Some(pen),
+        );
         if !is_set {
             text.extend([12, digit(cx.integer(colour).filter(|colour| (0..16).contains(colour))?)?]);
         }
@@ -168,7 +196,8 @@ fn colour(cx: &mut Cx, at: StmtId) -> Option<()> {
     let call = cx.stmt_call(at)?;
     let mut args = cx.call_of(call, Builtin::Print).filter(|args| matches!(args.len(), 2 | 4))?;
     let colour = digit(cx.integer(args.pop()?).filter(|colour| (0..16).contains(colour))?)?;
-    let (text, rest) = leading_text(cx, args[0]).filter(|(text, _)| !text.is_empty() && !cx.facts().pokes(0x5f34..=0x5f34))?;
+    let (text, rest) =
+        leading_text(cx, args[0]).filter(|(text, _)| !text.is_empty() && !cx.facts().pokes(0x5f34..=0x5f34))?;
     args[0] = with_text(cx, &[&[12, colour], &text[..]].concat(), rest);
     cx.set_args(call, &args)
 }
@@ -179,16 +208,25 @@ fn poked(cx: &Cx, stmt: StmtId) -> Option<(i32, Vec<u8>)> {
     let byte = |expr| cx.numeral(expr).map(|value| value.to_int() as u8);
     match (builtin, &args[..]) {
         (Builtin::Poke | Builtin::Poke2 | Builtin::Poke4, [address, values @ ..]) if !values.is_empty() => {
-            let width = [Builtin::Poke, Builtin::Poke2].iter().position(|&narrow| narrow == builtin).map_or(0..4, |at| 2..3 + at);
+            let width = [Builtin::Poke, Builtin::Poke2]
+                .iter()
+                .position(|&narrow| narrow == builtin)
+                .map_or(0..4, |at| 2..3 + at);
             let raws = values.iter().map(|&value| cx.numeral(value)).collect::<Option<Vec<_>>>()?;
-            Some((cx.integer(*address)? & 0xffff, raws.into_iter().flat_map(|raw| raw.0.to_le_bytes()[width.clone()].to_vec()).collect()))
+            Some((
+                cx.integer(*address)? & 0xffff,
+                raws.into_iter().flat_map(|raw| raw.0.to_le_bytes()[width.clone()].to_vec()).collect(),
+            ))
         }
         (Builtin::Pal, &[colour, shown, one]) if cx.integer(one) == Some(1) => {
             Some((0x5f10 + cx.integer(colour).filter(|colour| (0..16).contains(colour))?, vec![byte(shown)? & 0x8f]))
         }
         (Builtin::Pal, &[table, one]) if cx.integer(one) == Some(1) => {
             let Expr::Table(fields) = cx[table] else { return None };
-            let mut colours = cx[fields].iter().map(|field| byte(field.value).filter(|_| field.key.is_none()).map(|colour| colour & 0x8f)).collect::<Option<Vec<u8>>>()?;
+            let mut colours = cx[fields]
+                .iter()
+                .map(|field| byte(field.value).filter(|_| field.key.is_none()).map(|colour| colour & 0x8f))
+                .collect::<Option<Vec<u8>>>()?;
             require(colours.len() <= 16)?;
             // The sixteenth goes round to colour 0.
             let is_whole = colours.len() == 16;
@@ -202,13 +240,22 @@ fn poked(cx: &Cx, stmt: StmtId) -> Option<(i32, Vec<u8>)> {
 fn poke(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (address, mut bytes) = poked(cx, at)?;
     let (mut count, mut last) = (1, at);
-    while let Some((next, (_, more))) = cx.next(last).and_then(|next| Some((next, poked(cx, next)?))).filter(|(_, (start, _))| *start == address + bytes.len() as i32) {
+    while let Some((next, (_, more))) = cx
+        .next(last)
+        .and_then(|next| Some((next, poked(cx, next)?)))
+        .filter(|(_, (start, _))| *start == address + bytes.len() as i32)
+    {
         bytes.extend(more);
         (count, last) = (count + 1, next);
     }
     // A print stores its cursor and its pen when it ends, and reads its modes as it goes.
     let end = address + bytes.len() as i32;
-    require(cx.facts().calls.has_frames && [(0x5f24, 0x5f28), (0x5f54, 0x5f5c), (0xffff, 0x20000)].iter().all(|&(from, to)| end <= from || address >= to))?;
+    require(
+        cx.facts().calls.has_frames
+            && [(0x5f24, 0x5f28), (0x5f54, 0x5f5c), (0xffff, 0x20000)]
+                .iter()
+                .all(|&(from, to)| end <= from || address >= to),
+    )?;
     let text = cx.string(&[format!("\x06!{address:04x}").as_bytes(), &bytes].concat());
     let print = cx.builtin_stmt(Builtin::Print, &[text])?;
     cx.splice_run(at, count, &[print])
@@ -216,7 +263,10 @@ fn poke(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 /// Whether a statement only unpacks data, which leaves the screen as it is. Such code has no place in the source.
 fn is_decoder(cx: &Cx, stmt: StmtId) -> bool {
-    cx.exprs_in(stmt).into_iter().all(|expr| !matches!(cx[expr], Expr::Call(..)) || cx.tree.expr_note(expr).span.is_empty()) && !cx.calls_functions(stmt)
+    cx.exprs_in(stmt)
+        .into_iter()
+        .all(|expr| !matches!(cx[expr], Expr::Call(..)) || cx.tree.expr_note(expr).span.is_empty())
+        && !cx.calls_functions(stmt)
 }
 
 fn frame(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -247,10 +297,19 @@ fn frame(cx: &mut Cx, at: StmtId) -> Option<()> {
     let pictures = State::SCREEN | State::CURSOR;
     require(!between.jumps && !(between.state_reads | between.state_writes).meets(pictures | State::WORLD))?;
     // The first pass is no longer cleared, so the screen must still be black.
-    require(before_loop.is_none_or(|start| colour == 0 && !cx.has_labels(start) && start.iter().all(|&stmt| is_decoder(cx, stmt) || !cx.effects(stmt).state_writes.meets(State::SCREEN))))?;
+    require(before_loop.is_none_or(|start| {
+        colour == 0
+            && !cx.has_labels(start)
+            && start.iter().all(|&stmt| is_decoder(cx, stmt) || !cx.effects(stmt).state_writes.meets(State::SCREEN))
+    }))?;
     // The code clears only inside the clip, and leaves that and the margin as they are.
     let facts = cx.facts();
-    require(!facts.calls.uses(Builtin::Clip) && !facts.pokes(0x5f20..=0x5f23) && !facts.pokes(0x5f5e..=0x5f5e) && has_plain_printing(cx))?;
+    require(
+        !facts.calls.uses(Builtin::Clip)
+            && !facts.pokes(0x5f20..=0x5f23)
+            && !facts.pokes(0x5f5e..=0x5f5e)
+            && has_plain_printing(cx),
+    )?;
     let text = cx.string(&[&b"\x061\x06c"[..], &Vec::from_iter(digit(colour).filter(|_| colour > 0))].concat());
     let print = cx.builtin_stmt(Builtin::Print, &[text])?;
     cx.splice(clearing, &[])?;

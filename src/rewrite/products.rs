@@ -46,7 +46,9 @@ fn scalings(cx: &Cx, subject: ExprId, by: i32) -> Vec<Form> {
     let range = cx.value(subject).as_operand();
     let mut forms = vec![Some((if by < 0 { BinOp::Shr } else { BinOp::Shl }, Fixed::from_int(by.abs())))];
     forms.extend(power(by).map(|factor| Some((BinOp::Mul, factor))));
-    forms.extend(power(-by).filter(|_| by < 0 && divides_like_a_shift(range, -by)).map(|divisor| Some((BinOp::Div, divisor))));
+    forms.extend(
+        power(-by).filter(|_| by < 0 && divides_like_a_shift(range, -by)).map(|divisor| Some((BinOp::Div, divisor))),
+    );
     forms
 }
 
@@ -76,11 +78,20 @@ fn forms(cx: &Cx, op: BinOp, subject: ExprId, constant: Fixed) -> Vec<Form> {
         (BinOp::Shl, _, Some(count)) => scalings(cx, subject, count),
         (BinOp::Shr, _, Some(count)) => scalings(cx, subject, -count),
         (BinOp::Div, Some(by), _) if divides_like_a_shift(range, by) => scalings(cx, subject, -by),
-        (BinOp::Div, Some(by @ ..0), _) if power(-by).is_some_and(|factor| range.never_wraps(BinOp::Mul, crate::analysis::Range::exactly(factor))) => scalings(cx, subject, -by),
+        (BinOp::Div, Some(by @ ..0), _)
+            if power(-by)
+                .is_some_and(|factor| range.never_wraps(BinOp::Mul, crate::analysis::Range::exactly(factor))) =>
+        {
+            scalings(cx, subject, -by)
+        }
         (BinOp::Mod, Some(1..), _) if range.is_whole() => vec![Some((BinOp::BitAnd, constant - one))],
         (BinOp::BitAnd, ..) if constant == -one => vec![Some((BinOp::FloorDiv, one))],
-        (BinOp::BitAnd, ..) if range.is_whole() && constant.is_int() && exponent(constant + one).is_some() => vec![Some((BinOp::Mod, constant + one))],
-        (BinOp::FloorDiv, Some(by), _) if by > 0 && range.zeros() as i32 >= 16 + by => vec![Some((BinOp::Div, constant))],
+        (BinOp::BitAnd, ..) if range.is_whole() && constant.is_int() && exponent(constant + one).is_some() => {
+            vec![Some((BinOp::Mod, constant + one))]
+        }
+        (BinOp::FloorDiv, Some(by), _) if by > 0 && range.zeros() as i32 >= 16 + by => {
+            vec![Some((BinOp::Div, constant))]
+        }
         _ => Vec::new(),
     }
 }
@@ -99,7 +110,9 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     };
     require(cx.is_operand(subject))?;
     match (op, cx[subject]) {
-        (BinOp::FloorDiv, Expr::Binary(BinOp::Div, a, b)) if constant == Fixed::ONE && cx.is_plain(a) && cx.is_plain(b) => {
+        (BinOp::FloorDiv, Expr::Binary(BinOp::Div, a, b))
+            if constant == Fixed::ONE && cx.is_plain(a) && cx.is_plain(b) =>
+        {
             return cx.replace(at, Expr::Binary(BinOp::FloorDiv, a, b));
         }
         (BinOp::Pow, Expr::Var(_)) if constant == Fixed::from_int(2) => {
@@ -137,7 +150,9 @@ fn regroup(cx: &mut Cx, at: ExprId) -> Option<()> {
     };
     let [a, b, c] = parts;
     if op == Concat || op.is_logical() {
-        require(inner == op && (op == Concat) == is_left && (op != Concat || parts.iter().all(|&part| cx.is_plain(part))))?;
+        require(
+            inner == op && (op == Concat) == is_left && (op != Concat || parts.iter().all(|&part| cx.is_plain(part))),
+        )?;
     } else {
         require(matches!(op, Mul | Div | BitAnd | BitOr | BitXor) && parts.iter().all(|&part| cx.is_operand(part)))?;
     }
@@ -145,7 +160,9 @@ fn regroup(cx: &mut Cx, at: ExprId) -> Option<()> {
         let (subject, x) = cx.numeral(b).map(|x| (a, x)).or(cx.numeral(a).filter(|_| inner != Div).map(|x| (b, x)))?;
         let constant = if cx.numeral(b).is_some() { b } else { a };
         let range = cx.value(subject).as_operand();
-        let is_exact = |x: Fixed| range.never_wraps(Mul, crate::analysis::Range::exactly(x)) && range.zeros() + x.0.trailing_zeros() >= 16;
+        let is_exact = |x: Fixed| {
+            range.never_wraps(Mul, crate::analysis::Range::exactly(x)) && range.zeros() + x.0.trailing_zeros() >= 16
+        };
         let are_counts = x.is_int() && y.is_int() && x.0 > 0 && y.0 > 0;
         let (op, joined) = match (inner, op) {
             (Mul, Mul) if products_regroup(cx, [subject, constant, c]) => (Mul, x * y),
@@ -159,7 +176,8 @@ fn regroup(cx: &mut Cx, at: ExprId) -> Option<()> {
         return cx.replace(at, Expr::Binary(op, subject, joined));
     }
     require(inner == op && op != Div && (op != Mul || products_regroup(cx, parts)))?;
-    let regrouped = if is_left { Expr::Binary(op, a, cx.binary(op, b, c)) } else { Expr::Binary(op, cx.binary(op, a, b), c) };
+    let regrouped =
+        if is_left { Expr::Binary(op, a, cx.binary(op, b, c)) } else { Expr::Binary(op, cx.binary(op, a, b), c) };
     cx.replace(at, regrouped)
 }
 
@@ -168,7 +186,9 @@ fn spell(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (length, mut formulas) = (literal::number_length(value), Vec::new());
     let mut offer = |op: BinOp, a: i32, b: i32| {
         let [x, y] = [a, b].map(Fixed::from_int);
-        if op.apply(x, y) == Some(value) && literal::number_length(x) + op.symbol().len() + literal::number_length(y) < length {
+        if op.apply(x, y) == Some(value)
+            && literal::number_length(x) + op.symbol().len() + literal::number_length(y) < length
+        {
             formulas.push((op, a, b));
         }
     };

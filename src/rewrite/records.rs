@@ -28,14 +28,20 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
         _ => return None,
     };
     let mut keys: Vec<Expr> = Vec::new();
-    let mut slot = |key: Expr| keys.iter().position(|&known| known == key).unwrap_or_else(|| (keys.len(), keys.push(key)).0);
+    let mut slot =
+        |key: Expr| keys.iter().position(|&known| known == key).unwrap_or_else(|| (keys.len(), keys.push(key)).0);
     let is_constant = |key| matches!(cx[key], Expr::Str(_) | Expr::Key(_) | Expr::Number(_));
     let mut accesses = Vec::new();
     for &read in &usage.reads {
         let access = cx.parent_expr(read)?;
         let Expr::Index(object, key) = cx[access] else { return None };
         let stmt = cx.stmt_of(read)?;
-        require(object == read && is_constant(key) && !cx.own_effects(access).fails_visibly && (declaration.is_some() || cx.allows_globals(stmt)))?;
+        require(
+            object == read
+                && is_constant(key)
+                && !cx.own_effects(access).fails_visibly
+                && (declaration.is_some() || cx.allows_globals(stmt)),
+        )?;
         // An assignment finds its table before it evaluates its values, and those must not replace the table.
         require(!cx.is_target(access) || !cx.effects(stmt).writes.has_var(var))?;
         require(declaration.is_none() || !usage.captured || !cx.calls_functions(stmt))?;
@@ -62,7 +68,8 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     require(!makers.is_empty() && keys.len() <= if declaration.is_some() { 12 } else { 60 })?;
 
     let kind = cx[var].kind;
-    let mut part = |key: Expr| if let Expr::Key(key) = key { cx.tree.add_var(Var { kind, ..cx[key] }) } else { cx.new_var(kind) };
+    let mut part =
+        |key: Expr| if let Expr::Key(key) = key { cx.tree.add_var(Var { kind, ..cx[key] }) } else { cx.new_var(kind) };
     let parts: Vec<VarId> = keys.into_iter().map(&mut part).collect();
     accesses.into_iter().try_for_each(|(access, slot)| cx.replace(access, Expr::Var(parts[slot])))?;
     for (stmt, given) in makers {
@@ -90,7 +97,10 @@ fn field_to_global(cx: &mut Cx, key: VarId) -> Option<()> {
     let usage = cx.usage(key).filter(|usage| cx[key].kind == VarKind::Key && !usage.keys.is_empty())?;
     let values = &cx.facts().values;
     let holders: Vec<_> = values.tables().iter().filter(|table| table.has_field(Object::Key(key))).collect();
-    require(holders.iter().all(|table| table.hides_its_keys() || table.is_metatable && !table.is_iterated && !table.has_wild_keys && table.loose_keys.is_empty()))?;
+    require(holders.iter().all(|table| {
+        table.hides_its_keys()
+            || table.is_metatable && !table.is_iterated && !table.has_wild_keys && table.loose_keys.is_empty()
+    }))?;
     let (mut reads, mut stores, mut fields) = (Vec::new(), Vec::new(), Vec::new());
     for &spelt in &usage.keys {
         let (access, stmt) = (cx.parent_expr(spelt).filter(|_| cx.is_spelt_as_name(spelt))?, cx.stmt_of(spelt)?);
@@ -99,14 +109,20 @@ fn field_to_global(cx: &mut Cx, key: VarId) -> Option<()> {
             Expr::Table(_) => fields.push((access, spelt)),
             Expr::Index(object, _) | Expr::Method(object, ..) => {
                 let is_method = matches!(cx[access], Expr::Method(..));
-                require(is_method || cx.is_pure(object) && cx.facts().values.callees(access.into()) == Default::default())?;
-                require(!cx.facts().calls.is_guarded(cx.func_of(stmt)?) || cx.value(object).is(Kinds::TABLE) && holders.len() == 1)?;
+                require(
+                    is_method || cx.is_pure(object) && cx.facts().values.callees(access.into()) == Default::default(),
+                )?;
+                require(
+                    !cx.facts().calls.is_guarded(cx.func_of(stmt)?)
+                        || cx.value(object).is(Kinds::TABLE) && holders.len() == 1,
+                )?;
                 if !is_method && cx.is_target(access) { &mut stores } else { &mut reads }.push(access);
             }
             _ => return None,
         }
     }
-    let is_one_table = matches!(holders[..], [table] if table.meta.is_empty() && table.site.is_some_and(|site| runs_once(cx, site)));
+    let is_one_table =
+        matches!(holders[..], [table] if table.meta.is_empty() && table.site.is_some_and(|site| runs_once(cx, site)));
     if !is_one_table {
         // Every read is a call that can only find the one function, which is the same wherever it is made.
         let function = match (&stores[..], &fields[..]) {
@@ -116,12 +132,24 @@ fn field_to_global(cx: &mut Cx, key: VarId) -> Option<()> {
         };
         let Expr::Function(func) = cx[function] else { return None };
         let is_call = |&read: &ExprId| {
-            let call = if matches!(cx[read], Expr::Method(..)) { Some(read) } else { cx.parent_expr(read).filter(|&call| matches!(cx[call], Expr::Call(callee, ..) if callee == read)) };
+            let call = if matches!(cx[read], Expr::Method(..)) {
+                Some(read)
+            } else {
+                cx.parent_expr(read).filter(|&call| matches!(cx[call], Expr::Call(callee, ..) if callee == read))
+            };
             call.is_some_and(|call| cx.callee(call) == Some(func))
         };
         let shape = &cx.facts().shape;
         cx.untouched(function)?;
-        let is_closed = |expr| cx.as_var(expr).is_none_or(|var| shape.is_single(var) || shape.usage(var).declaration.is_some_and(|(node, _)| cx.tree.any(function, |inner| inner == node)));
+        let is_closed = |expr| {
+            cx.as_var(expr).is_none_or(|var| {
+                shape.is_single(var)
+                    || shape
+                        .usage(var)
+                        .declaration
+                        .is_some_and(|(node, _)| cx.tree.any(function, |inner| inner == node))
+            })
+        };
         require(reads.iter().all(is_call) && cx.exprs_in(function).into_iter().all(is_closed))?;
     }
     let global = cx.tree.add_var(Var { kind: VarKind::Global, ..cx[key] });
@@ -134,14 +162,20 @@ fn field_to_global(cx: &mut Cx, key: VarId) -> Option<()> {
     for (table, spelt, stmt, value) in definitions {
         let Expr::Table(fields) = cx[table] else { return None };
         let rest: Vec<Field> = cx[fields].iter().copied().filter(|field| field.key != Some(spelt)).collect();
-        require(rest.last().is_none_or(|last| last.key.is_some() || cx[last.value].results().is_none_or(|results| results != Results::All)) || cx[fields].last()?.key != Some(spelt))?;
+        require(
+            rest.last().is_none_or(|last| {
+                last.key.is_some() || cx[last.value].results().is_none_or(|results| results != Results::All)
+            }) || cx[fields].last()?.key != Some(spelt),
+        )?;
         let (rest, definition) = (cx.list(&rest), cx.set(global, value));
         cx.insert_before(stmt, &[definition])?;
         cx.replace(table, Expr::Table(rest))?;
     }
     for access in reads.into_iter().chain(stores) {
         let new = match cx[access] {
-            Expr::Method(object, _, args, results) => Expr::Call(cx.var(global), cx.list(&[&[object], &cx[args]].concat()), results),
+            Expr::Method(object, _, args, results) => {
+                Expr::Call(cx.var(global), cx.list(&[&[object], &cx[args]].concat()), results)
+            }
             _ => Expr::Var(global),
         };
         cx.replace(access, new)?;

@@ -33,7 +33,9 @@ fn pattern(cx: &Cx, at: StmtId, period: usize, most_holes: usize) -> Option<Patt
         let found: Vec<ExprId> = matcher.holes.iter().map(|&(hole, _)| hole).collect();
         (holes, count) = (found, count + 1);
     }
-    let is_movable = |&node: &Node| !matches!(node, Node::Stmt(stmt) if matches!(cx[stmt], Stmt::Local(..))) && !cx.effects(node).jumps;
+    let is_movable = |&node: &Node| {
+        !matches!(node, Node::Stmt(stmt) if matches!(cx[stmt], Stmt::Local(..))) && !cx.effects(node).jumps
+    };
     require(count > 1 && model.iter().all(is_movable))?;
     let copies = all.chunks_exact(period).take(count).map(|pass| Some((pass.to_vec(), fill(cx, model, &holes, pass)?)));
     Some(Pattern { copies: copies.collect::<Option<_>>()?, holes })
@@ -44,7 +46,8 @@ fn progression(cx: &Cx, column: &[ExprId]) -> Option<(Fixed, Fixed)> {
     let values = column.iter().map(|&value| cx.numeral(value)).collect::<Option<Vec<_>>>()?;
     let step = values[1] - values[0];
     let is_small = |value: &Fixed| value.abs() < Fixed::from_int(16000);
-    (step.0 != 0 && values.iter().all(is_small) && values.windows(2).all(|pair| pair[1] - pair[0] == step)).then_some((values[0], step))
+    (step.0 != 0 && values.iter().all(is_small) && values.windows(2).all(|pair| pair[1] - pair[0] == step))
+        .then_some((values[0], step))
 }
 
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -53,24 +56,42 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let pattern = pattern(cx, at, period, most_holes)?;
     let (count, representatives) = (pattern.copies.len(), pattern.representatives(cx));
     let distinct: Vec<usize> = (0..pattern.holes.len()).filter(|&hole| representatives[hole] == hole).collect();
-    let columns: Vec<Vec<ExprId>> = distinct.iter().map(|&hole| pattern.copies.iter().map(|(_, args)| args[hole]).collect()).collect();
+    let columns: Vec<Vec<ExprId>> =
+        distinct.iter().map(|&hole| pattern.copies.iter().map(|(_, args)| args[hole]).collect()).collect();
     let (counter, mut prelude) = (cx.new_var(VarKind::Local), Vec::new());
     let progressions: Option<Vec<_>> = columns.iter().map(|column| progression(cx, column)).collect();
     let byte = |cx: &Cx, value: ExprId| cx.integer(value).and_then(|value| u8::try_from(value).ok());
-    let bytes: Option<Vec<u8>> = (0..count).flat_map(|pass| columns.iter().map(move |column| column[pass])).map(|value| byte(cx, value)).collect();
+    let bytes: Option<Vec<u8>> = (0..count)
+        .flat_map(|pass| columns.iter().map(move |column| column[pass]))
+        .map(|value| byte(cx, value))
+        .collect();
 
     // The head of the loop, and what each column is in terms of its variable.
     let (head, values): (Result<Vec<ExprId>, ExprId>, Vec<ExprId>) = match (progressions, bytes) {
         (Some(rises), _) if rises.len() == 1 => {
             let (first, step) = rises[0];
             let bounds = [first, first + step * Fixed::from_int(count as i32 - 1), step];
-            (Ok(bounds.into_iter().take(2 + usize::from(step != Fixed::ONE)).map(|bound| cx.number(bound)).collect()), vec![cx.var(counter)])
+            (
+                Ok(bounds
+                    .into_iter()
+                    .take(2 + usize::from(step != Fixed::ONE))
+                    .map(|bound| cx.number(bound))
+                    .collect()),
+                vec![cx.var(counter)],
+            )
         }
-        (Some(rises), _) => (Ok(vec![cx.int(0), cx.int(count as i32 - 1)]), rises.into_iter().map(|rise| linear(cx, counter, rise)).collect()),
+        (Some(rises), _) => (
+            Ok(vec![cx.int(0), cx.int(count as i32 - 1)]),
+            rises.into_iter().map(|rise| linear(cx, counter, rise)).collect(),
+        ),
         (None, Some(bytes)) if cx.measure != Measure::Tokens || columns.len() > 1 => {
             let width = columns.len() as i32;
             let args = [cx.string(&bytes), cx.var(counter), cx.int(width)];
-            let bounds = [1, bytes.len() as i32, width].into_iter().take(2 + usize::from(width > 1)).map(|bound| cx.int(bound)).collect();
+            let bounds = [1, bytes.len() as i32, width]
+                .into_iter()
+                .take(2 + usize::from(width > 1))
+                .map(|bound| cx.int(bound))
+                .collect();
             if width == 1 {
                 (Ok(bounds), vec![cx.call_builtin(Builtin::Ord, &args[..2])?])
             } else {
@@ -83,7 +104,11 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         _ => {
             let [column] = &columns[..] else { return None };
             let nodes: Vec<Node> = pattern.copies.iter().flat_map(|(nodes, _)| nodes.clone()).collect();
-            let is_ready = |&value: &ExprId| cx.effects(value).is_harmless() && cx.effects(value).can_follow(&cx.effects_of_all(&nodes)) && !cx.value(value).may_be(Kinds::NIL);
+            let is_ready = |&value: &ExprId| {
+                cx.effects(value).is_harmless()
+                    && cx.effects(value).can_follow(&cx.effects_of_all(&nodes))
+                    && !cx.value(value).may_be(Kinds::NIL)
+            };
             require(column.iter().all(is_ready) && column.windows(2).all(|pair| !cx.same(pair[0], pair[1])))?;
             let fields = cx.list(&column.iter().map(|&value| Field { key: None, value }).collect::<Vec<_>>());
             let list = cx.expr(Expr::Table(fields));
@@ -126,7 +151,11 @@ mod tests {
 
     #[test]
     fn uneven_constants_come_from_a_string_or_a_list() {
-        applies(&REWRITE, "pset(97,98)pset(100,97)pset(99,99)", "for n=1,6,2 do local e,i=ord('abdacc',n,2) pset(e,i) end");
+        applies(
+            &REWRITE,
+            "pset(97,98)pset(100,97)pset(99,99)",
+            "for n=1,6,2 do local e,i=ord('abdacc',n,2) pset(e,i) end",
+        );
         applies(&REWRITE, "?'a'\n?'b'", "for n in all{'a','b'} do ?n\nend");
     }
 

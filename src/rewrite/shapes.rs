@@ -34,7 +34,10 @@ fn line(cx: &mut Cx, at: StmtId) -> Option<()> {
     let args = cx.call_of(second, Builtin::Line).filter(|args| matches!(args.len(), 4 | 5))?;
     // A line of two points may only have stored its point, but that is then its end too.
     let end = first.get(if first.len() < 4 { 0..2 } else { 2..4 })?;
-    require(end.iter().zip(&args).all(|(&a, &b)| cx.same(a, b) && cx.is_number(a)) && first.iter().chain(&args).all(|&arg| cx.is_pure(arg)))?;
+    require(
+        end.iter().zip(&args).all(|(&a, &b)| cx.same(a, b) && cx.is_number(a))
+            && first.iter().chain(&args).all(|&arg| cx.is_pure(arg)),
+    )?;
     require(cx.effects_of_all(end).can_follow(&cx.effects(at)))?;
     cx.set_args(second, &args[2..])
 }
@@ -54,10 +57,12 @@ fn level(cx: &mut Cx) -> Option<()> {
     require(!cx.facts().reads_registers() && !cx.facts().pokes(0x5f34..=0x5f34))?;
     for (call, _, args) in lines {
         let is_near = |&at: &ExprId| cx.is_number(at) && cx.value(at).range.is_within(-8000, 8000);
-        let is_level = |axis: usize| cx.same(args[axis], args[axis + 2]) && args[axis..axis + 3].iter().all(|&arg| cx.is_pure(arg));
+        let is_level = |axis: usize| {
+            cx.same(args[axis], args[axis + 2]) && args[axis..axis + 3].iter().all(|&arg| cx.is_pure(arg))
+        };
         require(args.len() >= 4 && args[..4].iter().all(is_near) && (is_level(0) || is_level(1)))?;
         let Expr::Call(callee, ..) = cx[call] else { return None };
-        
+
         let rectfill = cx.builtin(Builtin::Rectfill)?;
         cx.replace_by(callee, rectfill)?;
     }
@@ -65,15 +70,30 @@ fn level(cx: &mut Cx) -> Option<()> {
 }
 
 fn clear(cx: &mut Cx, at: StmtId) -> Option<()> {
-    let &[left, top, right, bottom, colour] = &cx.call_of(cx.stmt_call(at)?, Builtin::Rectfill)?[..] else { return None };
-    let within = |edge: ExprId, range: std::ops::RangeInclusive<i32>| cx.integer(edge).is_some_and(|edge| range.contains(&edge));
-    require([left, top].iter().all(|&edge| within(edge, -999..=0)) && [right, bottom].iter().all(|&edge| within(edge, 127..=999)))?;
+    let &[left, top, right, bottom, colour] = &cx.call_of(cx.stmt_call(at)?, Builtin::Rectfill)?[..] else {
+        return None;
+    };
+    let within =
+        |edge: ExprId, range: std::ops::RangeInclusive<i32>| cx.integer(edge).is_some_and(|edge| range.contains(&edge));
+    require(
+        [left, top].iter().all(|&edge| within(edge, -999..=0))
+            && [right, bottom].iter().all(|&edge| within(edge, 127..=999)),
+    )?;
     let facts = cx.facts();
-    let moves_or_recolours = [Builtin::Camera, Builtin::Clip, Builtin::Pal, Builtin::Fillp, Builtin::Color, Builtin::Cursor];
-    require(!moves_or_recolours.into_iter().any(|builtin| facts.calls.uses(builtin)) && !facts.pokes(0x5f00..=0x5f7f) && !facts.reads_registers())?;
+    let moves_or_recolours =
+        [Builtin::Camera, Builtin::Clip, Builtin::Pal, Builtin::Fillp, Builtin::Color, Builtin::Cursor];
+    require(
+        !moves_or_recolours.into_iter().any(|builtin| facts.calls.uses(builtin))
+            && !facts.pokes(0x5f00..=0x5f7f)
+            && !facts.reads_registers(),
+    )?;
     // `cls` leaves the pen alone and homes the cursor, so everything drawn must bring its own colour and place.
-    let pen = |builtin: Builtin| builtin.info().params.iter().position(|param| param.coercion == crate::builtins::Coercion::Pen);
-    let drawing = calls_of(cx, |builtin| builtin.info().reads.meets(State::PEN) && (pen(builtin).is_some() || builtin == Builtin::Sset))?;
+    let pen = |builtin: Builtin| {
+        builtin.info().params.iter().position(|param| param.coercion == crate::builtins::Coercion::Pen)
+    };
+    let drawing = calls_of(cx, |builtin| {
+        builtin.info().reads.meets(State::PEN) && (pen(builtin).is_some() || builtin == Builtin::Sset)
+    })?;
     require(drawing.iter().all(|(_, builtin, args)| args.len() > pen(*builtin).unwrap_or(2)) && cx.is_number(colour))?;
     let clearing = cx.builtin_stmt(Builtin::Cls, &[colour])?;
     cx.splice(at, &[clearing])

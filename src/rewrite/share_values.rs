@@ -23,7 +23,9 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     let host = cx.pick(&hosts)?;
     require(cx.can_hurry(at, &cx.path(host, at)?))?;
     let is_global = cx.allows_globals(host) && !cx.is_reentrant(host);
-    let holds = |&place: &ExprId| cx.is_replaceable(place) && cx.path(host, place).is_some_and(|path| effects.can_follow(&path.effects));
+    let holds = |&place: &ExprId| {
+        cx.is_replaceable(place) && cx.path(host, place).is_some_and(|path| effects.can_follow(&path.effects))
+    };
     places.retain(holds);
     require(places.len() > 1 && places[0] == at)?;
     let (var, value) = (cx.new_var(if is_global { VarKind::Global } else { VarKind::Local }), cx.lift(at));

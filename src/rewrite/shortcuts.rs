@@ -52,7 +52,9 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
         (Time, []) => cx.call_builtin(T, &[])?,
         (Count, &[list]) if is_gapless(cx, list) => cx.expr(Expr::Unary(UnOp::Len, list)),
         (Tostr, &[x]) if cx.value(x).is(Kinds::STRING) || are_numbers && is_joined(cx, at) => x,
-        (Sub, &[text, from, to]) if cx.same(from, to) && cx.is_pure(from) && is_inside(cx, text, from) => cx.expr(Expr::Index(text, from)),
+        (Sub, &[text, from, to]) if cx.same(from, to) && cx.is_pure(from) && is_inside(cx, text, from) => {
+            cx.expr(Expr::Index(text, from))
+        }
         (Min | Max, _) => clamp(cx, builtin, &args)?,
         (_, &[x, y]) if are_numbers => cx.binary(builtin.operator()?, x, y),
         _ => return None,
@@ -61,11 +63,14 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
 }
 
 fn is_gapless(cx: &Cx, list: ExprId) -> bool {
-    cx.value(list).is(Kinds::TABLE) && cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_irregular && table.meta.is_empty())
+    cx.value(list).is(Kinds::TABLE)
+        && cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_irregular && table.meta.is_empty())
 }
 
 fn is_joined(cx: &Cx, expr: ExprId) -> bool {
-    cx.parent_expr(expr).is_some_and(|parent| matches!(cx[parent], Expr::Binary(BinOp::Concat, a, b) if cx.is_plain(a) && cx.is_plain(b)))
+    cx.parent_expr(expr).is_some_and(
+        |parent| matches!(cx[parent], Expr::Binary(BinOp::Concat, a, b) if cx.is_plain(a) && cx.is_plain(b)),
+    )
 }
 
 /// Whether `position` is that of a character in every string that `text` can be.
@@ -83,7 +88,9 @@ fn clamp(cx: &mut Cx, outer: Builtin, args: &[ExprId]) -> Option<ExprId> {
         _ => None,
     };
     let [x, y] = pair(cx, args)?;
-    let is_below = |cx: &Cx, a: ExprId, b: ExprId| cx.is_number(a) && cx.is_number(b) && cx.value(a).range.hi <= cx.value(b).range.lo;
+    let is_below = |cx: &Cx, a: ExprId, b: ExprId| {
+        cx.is_number(a) && cx.is_number(b) && cx.value(a).range.hi <= cx.value(b).range.lo
+    };
     let is_within = |cx: &Cx, a, b| if outer == Builtin::Min { is_below(cx, a, b) } else { is_below(cx, b, a) };
     for (subject, bound) in [(x, y), (y, x)] {
         if is_within(cx, subject, bound) && cx.is_pure(bound) {
@@ -92,7 +99,11 @@ fn clamp(cx: &mut Cx, outer: Builtin, args: &[ExprId]) -> Option<ExprId> {
         let opposite = if outer == Builtin::Min { Builtin::Max } else { Builtin::Min };
         let Some([a, b]) = cx.call_of(subject, opposite).and_then(|args| pair(cx, &args)) else { continue };
         for (inner, other) in [(a, b), (b, a)] {
-            if is_within(cx, other, bound) && [other, bound].iter().all(|&limit| cx.is_literal(limit) || cx.is_pure(limit) && cx.commute(limit, inner) && cx.commute(inner, limit)) {
+            if is_within(cx, other, bound)
+                && [other, bound].iter().all(|&limit| {
+                    cx.is_literal(limit) || cx.is_pure(limit) && cx.commute(limit, inner) && cx.commute(inner, limit)
+                })
+            {
                 let mut args = vec![inner, other, bound];
                 args.sort_by_key(|&arg| cx.integer(arg) == Some(0));
                 return cx.call_builtin(Builtin::Mid, &args);
@@ -107,7 +118,12 @@ fn append(cx: &mut Cx, at: StmtId) -> Option<()> {
     let Expr::Index(list, position) = cx[target] else { return None };
     let Expr::Binary(BinOp::Add, length, one) = cx[position] else { return None };
     require(cx.integer(one) == Some(1) && matches!(cx[length], Expr::Unary(UnOp::Len, same) if cx.same(list, same)))?;
-    require(cx.is_plain(list) && cx.is_pure(position) && !cx.effects(at).fails_visibly && !cx.value(value).may_be(Kinds::NIL))?;
+    require(
+        cx.is_plain(list)
+            && cx.is_pure(position)
+            && !cx.effects(at).fails_visibly
+            && !cx.value(value).may_be(Kinds::NIL),
+    )?;
     require(!cx.effects(position).reads.meets(&cx.effects(value).writes))?;
     let call = cx.builtin_stmt(Builtin::Add, &[list, value])?;
     cx.splice(at, &[call])
@@ -119,7 +135,9 @@ fn is_floored_later(cx: &Cx, expr: ExprId) -> bool {
     match cx[parent] {
         Expr::Binary(BinOp::Add, a, b) => cx.is_whole(if a == expr { b } else { a }) && is_floored_later(cx, parent),
         Expr::Binary(BinOp::Sub | BinOp::Mod, a, b) => a == expr && cx.is_whole(b) && is_floored_later(cx, parent),
-        Expr::Binary(BinOp::FloorDiv, a, b) => a == expr && cx.integer(b).is_some_and(|by| by == 1 || by > 0 && cx.value(a).range.lo >= Fixed::ZERO),
+        Expr::Binary(BinOp::FloorDiv, a, b) => {
+            a == expr && cx.integer(b).is_some_and(|by| by == 1 || by > 0 && cx.value(a).range.lo >= Fixed::ZERO)
+        }
         Expr::Binary(BinOp::BitAnd, a, b) => cx.is_whole(if a == expr { b } else { a }),
         Expr::Unary(UnOp::Peek | UnOp::Peek2 | UnOp::Peek4, _) => true,
         _ => match cx.coercion(expr) {
@@ -134,13 +152,22 @@ fn floor(cx: &mut Cx, at: ExprId) -> Option<()> {
     let unfloored = match cx[at] {
         Expr::Binary(BinOp::FloorDiv, a, b) if cx.is_number(a) && cx.integer(b) == Some(1) => cx[a],
         Expr::Binary(BinOp::BitAnd, a, b) if cx.is_number(a) && cx.integer(b) == Some(-1) => cx[a],
-        Expr::Binary(BinOp::FloorDiv, a, b) if cx.is_plain(a) && cx.is_plain(b) && cx.measure == Measure::Compressed => Expr::Binary(BinOp::Div, a, b),
-        Expr::Call(..) if cx.is_replaceable(at) => cx[*cx.call_of(at, Builtin::Flr)?.first().filter(|&&x| cx.is_number(x))?],
+        Expr::Binary(BinOp::FloorDiv, a, b)
+            if cx.is_plain(a) && cx.is_plain(b) && cx.measure == Measure::Compressed =>
+        {
+            Expr::Binary(BinOp::Div, a, b)
+        }
+        Expr::Call(..) if cx.is_replaceable(at) => {
+            cx[*cx.call_of(at, Builtin::Flr)?.first().filter(|&&x| cx.is_number(x))?]
+        }
         _ => return None,
     };
     require(is_floored_later(cx, at) && cx.call_of(at, Builtin::Flr).is_none_or(|args| args.len() == 1))?;
     // The values between here and the builtin are no longer whole, so they count as changed too.
-    let top = std::iter::successors(Some(at), |&expr| cx.parent_expr(expr).filter(|&parent| matches!(cx[parent], Expr::Binary(..)))).last()?;
+    let top = std::iter::successors(Some(at), |&expr| {
+        cx.parent_expr(expr).filter(|&parent| matches!(cx[parent], Expr::Binary(..)))
+    })
+    .last()?;
     cx.replace(at, unfloored)?;
     let copy = cx.copy(top);
     cx.replace_by(top, copy)

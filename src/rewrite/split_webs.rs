@@ -14,7 +14,9 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 
 fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     let usage = cx.usage(var)?;
-    require(cx[var].kind == VarKind::Global && cx[var].naming != Naming::Kept && !cx.facts().values.globals_are_open())?;
+    require(
+        cx[var].kind == VarKind::Global && cx[var].naming != Naming::Kept && !cx.facts().values.globals_are_open(),
+    )?;
     require(usage.writes.len() + usize::from(cx.lifetime(var)?.at_start(var)) > 1)?;
     for web in webs(cx.tree, cx.facts(), var) {
         let own = cx.tree.add_var(Var { naming: Naming::Free, ..cx[var] });

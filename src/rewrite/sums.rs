@@ -63,7 +63,9 @@ pub(super) fn sum(cx: &mut Cx, terms: &[Term]) -> ExprId {
         (true, None) => cx.expr(Expr::Unary(UnOp::Neg, terms[0].expr)),
         (false, _) => terms[0].expr,
     };
-    terms[1..].iter().fold(first, |sum, term| cx.binary(if term.is_negative { BinOp::Sub } else { BinOp::Add }, sum, term.expr))
+    terms[1..]
+        .iter()
+        .fold(first, |sum, term| cx.binary(if term.is_negative { BinOp::Sub } else { BinOp::Add }, sum, term.expr))
 }
 
 fn is_whole_sum(cx: &Cx, expr: ExprId) -> bool {
@@ -93,7 +95,9 @@ impl Linear {
                 return self.add(cx, right, if op == BinOp::Sub { -times } else { times }, distributes);
             }
             Expr::Unary(UnOp::Neg, inner) => Some((inner, -1)),
-            Expr::Binary(BinOp::Mul, left, right) => cx.integer(right).map(|by| (left, by)).or(cx.integer(left).map(|by| (right, by))),
+            Expr::Binary(BinOp::Mul, left, right) => {
+                cx.integer(right).map(|by| (left, by)).or(cx.integer(left).map(|by| (right, by)))
+            }
             _ => None,
         };
         if let Some((inner, by)) = multiple {
@@ -102,7 +106,9 @@ impl Linear {
         require(cx.is_operand(expr))?;
         let is_like = |&(_, other): &(i32, ExprId)| cx.same(expr, other) && cx.is_pure(expr);
         match self.parts.iter().position(is_like) {
-            Some(at) if self.parts[at..].iter().all(|&(_, between)| cx.commute(between, expr)) => self.parts[at].0 += times,
+            Some(at) if self.parts[at..].iter().all(|&(_, between)| cx.commute(between, expr)) => {
+                self.parts[at].0 += times
+            }
             _ => self.parts.push((times, expr)),
         }
         Some(())
@@ -117,22 +123,35 @@ fn collect(cx: &mut Cx, at: ExprId) -> Option<()> {
     linear.parts.retain(|&(times, expr)| times != 0 || !cx.is_pure(expr));
     require(linear.parts.iter().all(|(times, _)| times.abs() < 1 << 15))?;
     // A lone string would no longer be turned into a number.
-    require(!matches!(linear.parts[..], [(1, only)] if linear.constant == Fixed::ZERO && cx.value(only).may_be(Kinds::STRING)))?;
+    require(
+        !matches!(linear.parts[..], [(1, only)] if linear.constant == Fixed::ZERO && cx.value(only).may_be(Kinds::STRING)),
+    )?;
     let leader = linear.parts.iter().position(|&(times, _)| times > 0).filter(|&leader| {
-        leader > 0 && linear.constant <= Fixed::ZERO && linear.parts[..leader].iter().all(|&(_, earlier)| cx.commute(earlier, linear.parts[leader].1))
+        leader > 0
+            && linear.constant <= Fixed::ZERO
+            && linear.parts[..leader].iter().all(|&(_, earlier)| cx.commute(earlier, linear.parts[leader].1))
     });
     if let Some(leader) = leader {
         linear.parts[..=leader].rotate_right(1);
     }
     let mut terms = Vec::new();
     for (times, expr) in linear.parts {
-        let times = if terms.is_empty() && times < -1 && linear.constant <= Fixed::ZERO { (times, false) } else { (times.abs(), times < 0) };
-        terms.push(Term { expr: if times.0 == 1 { expr } else { cx.by(expr, BinOp::Mul, times.0) }, is_negative: times.1 });
+        let times = if terms.is_empty() && times < -1 && linear.constant <= Fixed::ZERO {
+            (times, false)
+        } else {
+            (times.abs(), times < 0)
+        };
+        terms.push(Term {
+            expr: if times.0 == 1 { expr } else { cx.by(expr, BinOp::Mul, times.0) },
+            is_negative: times.1,
+        });
     }
     if linear.constant != Fixed::ZERO || terms.is_empty() {
         let is_negative = literal::number_length(-linear.constant) < literal::number_length(linear.constant);
-        let constant = Term { expr: cx.number(if is_negative { -linear.constant } else { linear.constant }), is_negative };
-        let leads = !is_negative && (terms.first().is_some_and(|first| first.is_negative) || linear.constant_at == Some(0));
+        let constant =
+            Term { expr: cx.number(if is_negative { -linear.constant } else { linear.constant }), is_negative };
+        let leads =
+            !is_negative && (terms.first().is_some_and(|first| first.is_negative) || linear.constant_at == Some(0));
         terms.insert(if leads { 0 } else { terms.len() }, constant);
     }
     let new = sum(cx, &terms);
@@ -155,13 +174,22 @@ fn factor(cx: &mut Cx, at: ExprId) -> Option<()> {
     require(is_sum(cx, at) && is_whole_sum(cx, at))?;
     let mut terms = terms(cx, at)?;
     let sides = |term: Term| match cx[term.expr] {
-        Expr::Binary(BinOp::Mul, left, right) if cx.is_operand(left) && cx.is_operand(right) => vec![(Some(left), right), (Some(right), left)],
+        Expr::Binary(BinOp::Mul, left, right) if cx.is_operand(left) && cx.is_operand(right) => {
+            vec![(Some(left), right), (Some(right), left)]
+        }
         _ => vec![(None, term.expr)],
     };
     let mut offers = Vec::new();
-    for (first, second) in (0..terms.len()).flat_map(|first| (first + 1..terms.len()).map(move |second| (first, second))) {
-        for ((a, x), (b, y)) in sides(terms[first]).into_iter().flat_map(|one| sides(terms[second]).into_iter().map(move |other| (one, other))) {
-            offers.extend(((a.is_some() || b.is_some()) && cx.same(x, y) && cx.is_whole(x)).then_some((first, second, a, b, x)));
+    for (first, second) in
+        (0..terms.len()).flat_map(|first| (first + 1..terms.len()).map(move |second| (first, second)))
+    {
+        for ((a, x), (b, y)) in sides(terms[first])
+            .into_iter()
+            .flat_map(|one| sides(terms[second]).into_iter().map(move |other| (one, other)))
+        {
+            offers.extend(
+                ((a.is_some() || b.is_some()) && cx.same(x, y) && cx.is_whole(x)).then_some((first, second, a, b, x)),
+            );
         }
     }
     let (first, second, a, b, shared) = cx.pick(&offers)?;

@@ -60,14 +60,19 @@ fn fuse(cx: &mut Cx, at: StmtId) -> Option<()> {
     let skipped = following.iter().position(|&stmt| matches!(cx[stmt], Stmt::For(..)))?;
     let (between, later) = (&following[..skipped], following[skipped]);
     let second = counting(cx, later).filter(|second| !second.body.is_empty())?;
-    require(!cx.has_labels(between) && !cx.has_labels(&first.body) && lasting_effects(cx, at, &first.body).can_follow(&lasting_effects(cx, later, &second.body)))?;
+    require(
+        !cx.has_labels(between)
+            && !cx.has_labels(&first.body)
+            && lasting_effects(cx, at, &first.body).can_follow(&lasting_effects(cx, later, &second.body)),
+    )?;
     let stays = cx.effects_of_all(between).can_follow(&cx.effects(later));
     require(stays || cx.effects(at).can_follow(&cx.effects_of_all(between)))?;
 
     let (shift, last) = (second.first - first.first, first.last.max(second.last - second.first + first.first));
     require(last < i16::MAX.into())?;
     let counter = cx.var(first.var);
-    let shifted = if shift == 0 { counter } else { cx.by(counter, if shift < 0 { BinOp::Sub } else { BinOp::Add }, shift.abs()) };
+    let shifted =
+        if shift == 0 { counter } else { cx.by(counter, if shift < 0 { BinOp::Sub } else { BinOp::Add }, shift.abs()) };
     let second_body = cx.copy_stmts(&second.body, &[(second.var, shifted)], &[], &[]);
     let mut body = Vec::new();
     for (stmts, end) in [(first.body, first.last), (second_body, second.last - shift)] {

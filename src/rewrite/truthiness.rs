@@ -40,7 +40,9 @@ fn unset(cx: &mut Cx, at: ExprId) -> Option<()> {
     require(cx[at] == Expr::Nil && cx.allows_globals(cx.stmt_of(at)?))?;
     let shape = &cx.facts().shape;
     let is_unset = |&var: &VarId| {
-        cx[var].kind == VarKind::Global && cx.is_ordinary(var) && (var.index() >= shape.var_count() || shape.usage(var).writes.is_empty())
+        cx[var].kind == VarKind::Global
+            && cx.is_ordinary(var)
+            && (var.index() >= shape.var_count() || shape.usage(var).writes.is_empty())
     };
     let var = cx.tree.vars().find(is_unset).unwrap_or_else(|| cx.new_var(VarKind::Global));
     cx.replace(at, Expr::Var(var))
