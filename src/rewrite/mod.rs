@@ -31,6 +31,7 @@ mod object_env;
 mod one_result;
 mod outline;
 mod parameters;
+mod pool;
 mod prelude;
 mod print_codes;
 mod products;
@@ -186,6 +187,9 @@ pub static ALL: &[&Rewrite] = &[
     &data_strings::TABLE,
     &data_strings::ARGUMENTS,
     &data_strings::NUMERAL,
+    &pool::ALIAS,
+    &pool::CONSTANT,
+    &pool::STAND_IN,
     &commute::OPERANDS,
     &commute::STATEMENTS,
     &commute::PARAMETERS,

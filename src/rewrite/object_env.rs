@@ -52,15 +52,16 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     let locals: usize =
         cx[Tree::ROOT].iter().map(|&stmt| if let Stmt::Local(vars, _) = cx[stmt] { vars.len() } else { 0 }).sum();
     require(locals + globals.len() <= MOST_LOCALS)?;
+    // A local operand is read later than a global one, which would show if a call in between changed it.
+    for &global in globals.iter().filter(|&&global| cx.is_ordinary(global)) {
+        let is_steady = |&read: &ExprId| cx.stmt_of(read).is_some_and(|stmt| !cx.is_written_by_operands(global, stmt));
+        require(cx.usage(global)?.reads.iter().all(is_steady))?;
+    }
     // A builtin is copied to a local, and a global of the cart's own becomes one.
     let (mut copies, mut sources, mut plain) = (Vec::new(), Vec::new(), Vec::new());
     for global in globals {
         let usage = cx.usage(global)?;
         if cx.is_ordinary(global) {
-            // A local operand is read later than a global one, which would show if a call in between changed it.
-            let is_steady =
-                |&read: &ExprId| cx.stmt_of(read).is_some_and(|stmt| !cx.is_written_by_operands(global, stmt));
-            require(usage.reads.iter().all(is_steady))?;
             cx.tree.set_var(global, Var { kind: VarKind::Local, ..cx[global] });
             plain.push(global);
         } else {

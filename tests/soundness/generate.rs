@@ -352,7 +352,15 @@ impl Generator {
                 self.function(depth - 1, true).0,
                 self.simple()
             ),
-            _ => match self.below(7) {
+            _ => match self.below(11) {
+                7 => format!("local {name}={{}} {name}.x={} {name}.y={} p={name}", self.number(1), self.number(1)),
+                8 => format!("for i=1,3 do {} end for i=0,1 do {} end", self.simple(), self.simple()),
+                9 => format!(
+                    "print('ab',9,9,7) print({},{},15,8)",
+                    self.one_of(&["'c'", "'n'..a"]),
+                    self.one_of(&["9", "30"])
+                ),
+                10 => format!("function {name}(n) printh(n) return {} end {name}(1) {name}(a)", self.number(1)),
                 4 => format!(
                     "local {name}={{}} for i=1,3 do {name}[i]=0 end {name}[2]={} for i=1,#w do if w[i]==1 then u=2 end end printh({name}[a\\1%3+1])",
                     self.number(0)

@@ -103,7 +103,7 @@ fn try_program(seed: u64) -> Result<BTreeSet<&'static str>, String> {
 
 #[test]
 fn rewrites_keep_the_behaviour_of_random_programs() {
-    let range = std::env::var("KILOCART_PROGRAMS").unwrap_or_else(|_| "0..300".to_owned());
+    let range = std::env::var("KILOCART_PROGRAMS").unwrap_or_else(|_| "0..1200".to_owned());
     let (first, end) = range.split_once("..").expect("a range such as 0..1000");
     let seeds: std::ops::Range<u64> = first.parse().unwrap()..end.parse().unwrap();
     let attempt =
