@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::builtins::Builtin;
 use crate::console::{Profile, cycles};
-use crate::rewrite::{Rewrite, Role};
+use crate::rewrite::{Reach, Rewrite};
 use crate::syntax::*;
 
 /// Counts of runs are in fractions of this.
@@ -18,9 +18,9 @@ const UNBOUNDED: u64 = u64::MAX;
 pub enum Caution {
     /// The output may use most of the room that the source leaves.
     Spend,
-    /// No edit may raise the estimate.
+    /// No edit may raise the estimate by more than a trifle.
     Hold,
-    /// Besides, code that runs often is only ever simplified.
+    /// Code that runs at all is only made cheaper where it stands. A rare heavy frame hardly shows in a profile.
     Freeze,
 }
 
@@ -59,9 +59,7 @@ impl CpuLimit {
         match self.caution {
             Caution::Spend => fits,
             Caution::Hold => fits && after <= before + self.trifle,
-            Caution::Freeze => {
-                fits && (before.abs_diff(after) <= self.trifle || after < before && rewrite.role == Role::Always)
-            }
+            Caution::Freeze => after == before || after < before && rewrite.reach == Reach::InPlace,
         }
     }
 

@@ -20,14 +20,20 @@ enum Tried {
 }
 
 impl Workbench<'_> {
+    pub fn free_names(&mut self) {
+        for rewrite in rewrite::NAMING {
+            if self.search.allows(rewrite) {
+                self.sweep(rewrite, false, u64::MAX);
+            }
+        }
+    }
+
     /// Simplifies, lays the structure bare if `opens`, and then takes every edit that pays.
     pub fn first_descent(&mut self, opens: bool) {
         let unmeasured: &[Role] = if opens { &[Role::Always, Role::Opens] } else { &[Role::Always] };
         let whole = std::mem::replace(&mut self.budget, u64::MAX).max(16 * self.editor.analysis_work());
         // However little work there is to spend, names are freed.
-        for &rewrite in rewrite::NAMING.iter().filter(|rewrite| self.search.allows(rewrite)).collect::<Vec<_>>() {
-            self.sweep(rewrite, false, u64::MAX);
-        }
+        self.free_names();
         let stages: [(&[Role], &[Role], u64); 3] = [
             (unmeasured, &[], 25),
             (unmeasured, &[Role::Shrinks], 60),

@@ -75,6 +75,7 @@ impl Search<'_> {
     /// The program with short names and nothing else changed.
     pub fn plain(&self, draft: &Draft) -> Draft {
         let mut bench = Workbench::new(*self, draft, 0, u64::MAX);
+        bench.free_names();
         bench.name_afresh();
         bench.draft()
     }
