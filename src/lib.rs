@@ -31,6 +31,8 @@
 //! | Read and write cart files | [`cart::read`], [`cart::write`] |
 //! | Measure code | [`size::Sizes`] |
 //! | Parse and print Lua | [`syntax`] |
+//! | Print golfed code readably | [`expand`] |
+//! | Say where the bytes go | [`report::Report`] |
 //! | Run a cart | [`console`] |
 //! | Compare two carts | [`verify::Reference`] |
 
@@ -39,6 +41,7 @@ pub mod builtins;
 pub mod cart;
 mod compile;
 pub mod console;
+mod expand;
 pub mod fixed;
 pub mod font;
 pub mod latitude;
@@ -53,4 +56,5 @@ pub mod syntax;
 pub mod verify;
 
 pub use compile::{BuildError, BuildOptions, Built, Withdrawn, build};
+pub use expand::expand;
 pub use search::{Effort, Progress, Saving};

@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use kilocart::analysis::Facts;
 use kilocart::cart::{self, Format};
 use kilocart::p8scii;
-use kilocart::syntax::{self, readable};
 
 use super::messages::{self, Failure};
 use super::{Status, files};
@@ -19,10 +17,7 @@ pub struct Args {
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
     let cart = files::load(&args.cart)?;
-    let tree = syntax::parse(&cart.code).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
-    let Facts { values, shape, .. } = Facts::of(&tree);
-    let is_only_named = |var| !shape.has_env && !values.globals_are_open() && !values.is_exposed(var);
-    let code = readable::print(&tree, &cart.code, is_only_named);
+    let code = kilocart::expand(&cart.code).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
     if cart.data.is_blank() {
         messages::print(p8scii::decode(&code))?;
     } else {
