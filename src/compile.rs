@@ -1,6 +1,6 @@
 //! The whole of a build: parse, search, check, and what to do when the check objects.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cart::{Cart, Data};
 use crate::console::{self, Program};
@@ -22,6 +22,8 @@ pub struct BuildOptions<'a> {
     pub recordings: &'a [Recording],
     /// Once this is set, the search ends and its best result so far is checked.
     pub stop: Option<&'a AtomicBool>,
+    /// Once this is set, the source is explored no further, and the build fails when its search has ended.
+    pub cancel: Option<&'a AtomicBool>,
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
@@ -69,6 +71,8 @@ build_errors!(syntax::Error, pack::Error, console::LimitError);
 const CAUTIONS: [Caution; 3] = [Caution::Spend, Caution::Hold, Caution::Freeze];
 /// After this many rewrites have been withdrawn, the build gives up.
 const MOST_WITHDRAWN: usize = 12;
+/// About how much of the work at max effort is the normal search that it starts with.
+const NORMAL_SHARE_OF_MAX: f32 = 0.06;
 
 /// Compiles a cart, and checks the result against it by running both.
 pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError> {
@@ -91,6 +95,9 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
     };
     loop {
         let draft = search(&mut terms)?;
+        if options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            return Err(BuildError { span: Span::default(), message: "the build was cancelled".to_owned() });
+        }
         let code = draft.code();
         let difference = match job.check(reference, &code, Some(&draft.tree)) {
             Ok(check) if check.cpu_overrun.is_some() && terms.cpu < CAUTIONS.len() => {
@@ -135,7 +142,7 @@ struct Job<'a> {
 impl Job<'_> {
     fn explore(&self, budget: Budget) -> Reference {
         let options = verify::Options { seed: self.options.seed, budget, recordings: self.options.recordings.to_vec() };
-        Reference::explore(&self.program, &options)
+        Reference::explore_until(&self.program, &options, self.options.cancel)
     }
 
     fn search<'a>(&'a self, terms: &'a Terms, cpu: Option<&'a CpuLimit>) -> Search<'a> {
@@ -178,10 +185,19 @@ impl Job<'_> {
         let cpu = self.cpu_limit(reference, terms);
         for effort in [Effort::Normal, Effort::Max] {
             if effort <= self.options.effort && terms.cpu < CAUTIONS.len() {
-                self.search(terms, cpu.as_ref()).improve(&mut field, effort, if terms.is_repeat { 25 } else { 100 });
+                let progress = |progress| self.report(effort, progress);
+                let search = Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) };
+                search.improve(&mut field, effort, if terms.is_repeat { 25 } else { 100 });
             }
         }
         field.drafts.swap_remove(0)
+    }
+
+    /// Passes on the progress of one effort's search as a share of all the efforts' together.
+    fn report(&self, effort: Effort, Progress { done, best }: Progress) {
+        let first = if self.options.effort == Effort::Max { NORMAL_SHARE_OF_MAX } else { 1.0 };
+        let done = if effort == Effort::Max { first + (1.0 - first) * done } else { first * done };
+        self.options.progress.inspect(|report| report(Progress { done, best }));
     }
 
     /// Runs `code` against the source. It must also read back as `tree`, if that is given.

@@ -2,11 +2,13 @@
 
 mod reporting;
 mod running;
+mod stopping;
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
+use insta::assert_snapshot;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -31,6 +33,26 @@ struct Ran {
     err: String,
 }
 
+/// The exit status and both streams, for a snapshot.
+impl std::fmt::Display for Ran {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "status {}\n--- out\n{}--- err\n{}", self.status, self.out, self.err)
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), out, err }
+    }
+}
+
+/// The text with `N` for each number, and single spaces.
+fn without_numbers(text: &str) -> String {
+    let word = |word: &str| if word.starts_with(|ch: char| ch.is_ascii_digit()) { "N" } else { word }.to_owned();
+    text.lines().map(|line| line.split_whitespace().map(word).collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::new().unwrap();
     for (name, text) in files {
@@ -40,10 +62,14 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
     folder
 }
 
+fn command(folder: &TempDir, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kilocart"));
+    command.current_dir(folder).args(args);
+    command
+}
+
 fn kilocart(folder: &TempDir, args: &[&str]) -> Ran {
-    let output = Command::new(env!("CARGO_BIN_EXE_kilocart")).current_dir(folder).args(args).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { status: output.status.code().unwrap(), out, err }
+    command(folder, args).output().unwrap().into()
 }
 
 fn build(folder: &TempDir, args: &[&str]) -> Ran {
@@ -138,10 +164,26 @@ fn numbered_pictures_pack_in_the_order_of_their_numbers() {
     }
     let packed = json(&kilocart(&folder, &["pack", "art", "-o", "dot.lua", "--json"]));
     assert_eq!((&packed["stages"][0]["count"], &packed["changed_pixels"]), (&Value::from(3), &Value::from(0)));
-    assert!(folder.path().join("dot.preview.gif").exists());
+    assert!(packed["format"] == 1 && folder.path().join("dot.preview.gif").exists());
     assert_eq!(kilocart(&folder, &["run", "a.lua"]).out, "8\n9\n12\n");
 
     save_dot(&folder.path().join("odd.png"), [250, 0, 70]);
     assert_refused(&kilocart(&folder, &["pack", "odd.png"]), "--nearest");
     assert_eq!(kilocart(&folder, &["pack", "odd.png", "--nearest"]).status, 0);
+}
+
+#[test]
+fn pack_says_what_each_stage_saved() {
+    let folder = folder(&[]);
+    fs::write(folder.path().join("flap.gif"), include_bytes!("../examples/jam/flap.gif")).unwrap();
+    assert_snapshot!("pack", kilocart(&folder, &["pack", "flap.gif", "--tile", "8", "--lossy", "1"]));
+    save_dot(&folder.path().join("odd.png"), [250, 0, 70]);
+    assert_snapshot!("pack_off_palette", kilocart(&folder, &["pack", "odd.png"]));
+}
+
+#[test]
+fn completions_offer_every_command() {
+    let script = kilocart(&folder(&[]), &["completions", "fish"]).out;
+    let offers = script.lines().filter_map(|line| line.split_once("needs_command\" -f -a ")).map(|(_, offer)| offer);
+    assert_snapshot!("completions", offers.collect::<Vec<_>>().join("\n"));
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::p8scii;
 
@@ -41,6 +42,8 @@ pub struct Sources {
     pub inputs: Vec<PathBuf>,
     /// Offsets in the code, each with its place. Until the next one, both advance together.
     runs: Vec<(usize, Place)>,
+    /// Where the lines of each file start, worked out when first needed.
+    line_starts: OnceLock<Vec<Vec<usize>>>,
 }
 
 impl Sources {
@@ -56,6 +59,7 @@ impl Sources {
 
     /// Adds part of a file's text to `code`, and remembers where it came from.
     pub(super) fn append(&mut self, code: &mut Vec<u8>, file: usize, range: Range<usize>) {
+        self.line_starts.take();
         let mut note = |at: usize, offset: usize| {
             let continues = |&(start, last): &(usize, Place)| last.file == file && last.offset + at == offset + start;
             if !self.runs.last().is_some_and(continues) {
@@ -92,15 +96,27 @@ impl Sources {
 
     /// The line on which the character at this offset of the code was written.
     pub fn line(&self, at: usize) -> FileLine {
-        self.locate(at).map(|(file, line, _)| FileLine { file: file.display().to_string(), line }).unwrap_or_default()
+        let line = |place: Place| FileLine {
+            file: self.files[place.file].path.display().to_string(),
+            line: self.row(place).0,
+        };
+        self.place(at).map(line).unwrap_or_default()
     }
 
     /// The file, line and column of an offset in the code. Both count from 1, and columns count characters.
     pub fn locate(&self, at: usize) -> Option<(&Path, usize, usize)> {
         let place = self.place(at)?;
         let file = &self.files[place.file];
-        let before = &file.text[..place.offset];
-        let line = before.rsplit('\n').next().unwrap_or_default();
-        Some((&file.path, before.matches('\n').count() + 1, line.chars().count() + 1))
+        let (line, start) = self.row(place);
+        Some((&file.path, line, file.text[start..place.offset].chars().count() + 1))
+    }
+
+    /// The number of a place's line, and the offset at which that starts.
+    fn row(&self, place: Place) -> (usize, usize) {
+        let starts =
+            |file: &SourceFile| [0].into_iter().chain(file.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let starts = &self.line_starts.get_or_init(|| self.files.iter().map(starts).collect())[place.file];
+        let line = starts.partition_point(|&start| start <= place.offset);
+        (line, starts[line - 1])
     }
 }

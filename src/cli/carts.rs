@@ -27,6 +27,10 @@ pub fn load_recording(path: &Path) -> Result<Recording, Failure> {
     String::from_utf8_lossy(&bytes).parse().map_err(|error| Failure::new(format!("{}: {error}", path.display())))
 }
 
+pub fn load_recordings(paths: &[PathBuf]) -> Result<Vec<Recording>, Failure> {
+    paths.iter().map(|path| load_recording(path)).collect()
+}
+
 /// Refuses outputs that would overwrite one of the carts' files or recordings, or that cannot be written.
 pub fn check_outputs<'a>(
     outputs: impl IntoIterator<Item = &'a Option<PathBuf>>,
@@ -35,6 +39,11 @@ pub fn check_outputs<'a>(
 ) -> Result<(), Failure> {
     let inputs = || carts.iter().flat_map(|cart| &cart.sources.inputs).chain(recordings);
     outputs.into_iter().flatten().try_for_each(|output| files::check_output(output, inputs()))
+}
+
+/// A count of frames in words.
+pub fn frames(count: u64) -> String {
+    format!("{count} frame{}", if count == 1 { "" } else { "s" })
 }
 
 /// A place in a cart as `file:line`.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use kilocart::report::diff::Diff;
 use kilocart::report::text::{self, Style};
 
-use super::messages::{self, Failure};
+use super::messages::{self, Failure, Message};
 use super::recipe::Recipe;
 use super::{Status, one_of};
 
@@ -35,6 +35,12 @@ pub struct Args {
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
     let (old, new) = (args.recipe.report(&args.old, args.build)?, args.recipe.report(&args.new, args.build)?);
+    for (built, plain, path) in [(&old, &new, &args.new), (&new, &old, &args.old)] {
+        if plain.is_unbuilt_source_of(built) {
+            let warning = Message::about(path, "is measured as it stands, and compared with a build of it");
+            warning.with_note("add --build to compare build with build").warn();
+        }
+    }
     let diff = Diff::between(&old, &new, args.recipe.measure_for(&new));
     let excess = args.max_growth.filter(|&most| diff.growth > most);
     if args.json {

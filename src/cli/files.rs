@@ -51,6 +51,10 @@ pub fn load_noting(path: &Path, note: &dyn Fn(&Path)) -> Result<Cart, Failure> {
     Ok(cart)
 }
 
+pub fn has_ending(path: &Path, ending: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
 /// A file next to a cart, with its name and another ending.
 pub fn beside(cart: &Path, ending: &str) -> PathBuf {
     let mut stem = cart.to_owned();

@@ -6,7 +6,9 @@ use std::time::Duration;
 use kilocart::cart::picture::PictureError;
 use kilocart::cart::{MAX_FILE_LEN, Problem};
 use kilocart::pack::animation::{self, Options, PAGES, Packed, ReadError, Reader, TILE_SIDES};
+use kilocart::report::FORMAT;
 use kilocart::size::Measure;
+use serde::Serialize;
 
 use super::messages::{self, Failure, Message};
 use super::{Status, files, one_of};
@@ -43,6 +45,13 @@ pub struct Args {
     json: bool,
 }
 
+#[derive(Serialize)]
+struct Json<'a> {
+    format: u32,
+    #[serde(flatten)]
+    packed: &'a Packed,
+}
+
 /// The files of one animation, in order.
 struct Group {
     /// Its path without a number or an ending.
@@ -52,7 +61,7 @@ struct Group {
 }
 
 fn is_png(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("png"))
+    files::has_ending(path, "png")
 }
 
 fn groups(paths: &[PathBuf]) -> Result<Vec<Group>, Failure> {
@@ -129,7 +138,7 @@ pub fn main(args: &Args) -> Result<Status, Failure> {
         }
     }
     if args.json {
-        messages::print_json(&packed)
+        messages::print_json(&Json { format: FORMAT, packed: &packed })
     } else {
         messages::print(summary(&packed, args.lossy > 0, &output, &preview))
     }?;

@@ -13,6 +13,7 @@ use super::{carts, files, one_of};
 
 /// The jam's limit.
 const DEFAULT_LIMIT: usize = 1024;
+const EFFORTS: [(&str, Effort); 3] = [("quick", Effort::Quick), ("normal", Effort::Normal), ("max", Effort::Max)];
 
 #[derive(clap::Args)]
 pub struct Recipe {
@@ -23,7 +24,7 @@ pub struct Recipe {
     #[arg(long)]
     pub keep_data: bool,
     /// How long a build searches [default: normal]
-    #[arg(long, value_parser = one_of([("quick", Effort::Quick), ("normal", Effort::Normal), ("max", Effort::Max)]))]
+    #[arg(long, value_parser = one_of(EFFORTS))]
     pub effort: Option<Effort>,
     /// Decides what a build's search and check try
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -34,6 +35,18 @@ impl Recipe {
     pub fn options(&self) -> BuildOptions<'static> {
         let (measure, effort) = (self.measure.unwrap_or_default(), self.effort.unwrap_or_default());
         BuildOptions { measure, effort, seed: self.seed, keep_data: self.keep_data, ..BuildOptions::default() }
+    }
+
+    /// The options that were given, as they are typed, each after a space.
+    pub fn flags(&self) -> String {
+        let effort = EFFORTS.iter().find(|effort| Some(effort.1) == self.effort);
+        let flags = [
+            self.measure.map(|measure| format!(" --for {}", measure.name())),
+            self.keep_data.then(|| " --keep-data".to_owned()),
+            effort.map(|(name, _)| format!(" --effort {name}")),
+            (self.seed != 0).then(|| format!(" --seed {}", self.seed)),
+        ];
+        flags.into_iter().flatten().collect()
     }
 
     pub fn default_limit(&self) -> Option<usize> {
@@ -48,7 +61,7 @@ impl Recipe {
 
     /// A saved report, or the report of a cart: as it stands, or of what it `builds` into.
     pub fn report(&self, path: &Path, builds: bool) -> Result<Report, Failure> {
-        if has_ending(path, "json") {
+        if files::has_ending(path, "json") {
             return Report::from_json(&files::read_input(path)?).map_err(|error| Failure::about(path, error));
         }
         if !builds {
@@ -60,10 +73,6 @@ impl Recipe {
         let build = report::Build::new(&cart, &built, options.measure, self.default_limit(), choices);
         Ok(Report::of_build(&cart, &built, build))
     }
-}
-
-pub fn has_ending(path: &Path, ending: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
 }
 
 pub fn choose(source: &Cart, options: &BuildOptions) -> Result<Chosen, Failure> {

@@ -18,6 +18,9 @@ pub struct Args {
     build: bool,
     #[command(flatten)]
     recipe: Recipe,
+    /// The limit to hold a build against, as for `build`
+    #[arg(long, value_name = "N", requires = "build")]
+    limit: Option<usize>,
     /// How many parts and lines to list
     #[arg(long, value_name = "N", default_value_t = 12)]
     top: usize,
@@ -27,7 +30,10 @@ pub struct Args {
 }
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
-    let report = args.recipe.report(&args.cart, args.build)?;
+    let mut report = args.recipe.report(&args.cart, args.build)?;
+    if let Some(build) = &mut report.build {
+        build.limit = args.limit.or(build.limit);
+    }
     if args.json {
         messages::print_json(&report)?;
     } else {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use askama::Template;
 use kilocart::cart::Cart;
 use kilocart::console::{Coverage, film};
+use kilocart::report::FORMAT;
 use kilocart::verify::{Budget, Difference, Options, Outcome, Reference, Report};
 use serde::Serialize;
 
@@ -46,6 +47,8 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Json<'a> {
+    format: u32,
+    /// The same as `format`, for readers that know it by this name.
     version: u32,
     #[serde(flatten)]
     report: &'a Report,
@@ -86,7 +89,7 @@ struct Junit<'a> {
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
     let ((first, source), (second, candidate)) = (carts::load(&args.first)?, carts::load(&args.second)?);
-    let recordings = args.input.iter().map(|path| carts::load_recording(path)).collect::<Result<_, _>>()?;
+    let recordings = carts::load_recordings(&args.input)?;
     carts::check_outputs([&args.record, &args.png, &args.junit], &[&first, &second], &args.input)?;
 
     let budget = args.frames.map_or(Budget::Thorough, Budget::Frames);
@@ -113,7 +116,13 @@ pub fn main(args: &Args) -> Result<Status, Failure> {
         carts::explain(&first, crash, text).warn();
     }
     if args.json {
-        messages::print_json(&Json { version: 1, report: &report, unreached: &unreached, saved: &saved })?;
+        messages::print_json(&Json {
+            format: FORMAT,
+            version: FORMAT,
+            report: &report,
+            unreached: &unreached,
+            saved: &saved,
+        })?;
     } else {
         messages::print(lines.join("\n"))?;
     }
@@ -160,8 +169,7 @@ fn unreached_lines(cart: &Cart, coverage: &Coverage) -> Vec<Lines> {
 /// The report in words. The first line is the verdict.
 fn describe(report: &Report, carts: [&Cart; 2], unreached: &[Lines], saved: &[PathBuf]) -> Vec<String> {
     let Coverage { branches, reached, .. } = report.coverage;
-    let (frames, share) = (report.frames, (100.0 * report.coverage.share()).floor());
-    let frames = format!("{frames} frame{}", if frames == 1 { "" } else { "s" });
+    let (frames, share) = (carts::frames(report.frames), (100.0 * report.coverage.share()).floor());
     let extent = format!("{frames}, which reach {reached} of the first cart's {branches} branches ({share}%)");
     let at = |cart: &Cart, trace: &[_]| trace.first().map(|&span| format!("at {}", carts::place(cart, span)));
     let mut lines = Vec::new();

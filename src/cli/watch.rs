@@ -13,7 +13,7 @@ use super::files;
 use super::messages::Failure;
 
 /// A cart has few files, and asking after each works with any editor's way of saving and on any file system.
-const POLL: Duration = Duration::from_millis(20);
+const POLL: Duration = Duration::from_millis(10);
 
 /// When a file was last written and how long it is, if it is there.
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
@@ -35,7 +35,7 @@ pub fn for_ever(path: &Path, mut job: impl FnMut(Cart, &Arc<AtomicBool>) -> Resu
                 }
                 is_stale.store(true, Ordering::Relaxed);
                 // The editor may not have finished.
-                std::thread::sleep(POLL / 2);
+                std::thread::sleep(POLL);
             });
             if let Err(failure) = cart.and_then(|cart| job(cart, &is_stale)) {
                 failure.report();
@@ -44,7 +44,7 @@ pub fn for_ever(path: &Path, mut job: impl FnMut(Cart, &Arc<AtomicBool>) -> Resu
     }
 }
 
-/// The result of long `work`, unless a save comes first. It is then left to wind down, since a check cannot be cut short.
+/// The result of long `work`, unless a save comes first. It is then left to wind down by itself.
 pub fn unless_stale<T: Send + 'static>(
     is_stale: &Arc<AtomicBool>,
     work: impl FnOnce(&AtomicBool) -> Result<T, Failure> + Send + 'static,
@@ -59,8 +59,9 @@ pub fn unless_stale<T: Send + 'static>(
         }
     });
     while !is_stale.load(Ordering::Relaxed) {
-        match result.recv_timeout(POLL / 4) {
+        match result.recv_timeout(POLL / 2) {
             Err(RecvTimeoutError::Timeout) => {}
+            _ if is_stale.load(Ordering::Relaxed) => {}
             outcome => return outcome.ok().transpose(),
         }
     }

@@ -1,9 +1,30 @@
-//! Pictures as PNG and GIF files.
+//! Pictures of a running cart, and their PNG and GIF files.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 
-use super::{Picture, SIDE};
+use super::{CYCLES_PER_SECOND, Input, Picture, Player, Program, SIDE};
 use crate::palette::COLOURS;
+
+/// A cart's first pictures with their frame rates, until it ends or has had a few seconds of the console's time.
+pub fn opening(program: &Program, input: impl Fn(usize) -> Input) -> impl Iterator<Item = (Picture, u32)> {
+    const FUEL: u64 = 8 * CYCLES_PER_SECOND;
+    let (mut player, mut goes_on) = (Player::new(program, 0), true);
+    (0..).map_while(move |frame| {
+        goes_on.then(|| {
+            goes_on = player.frame(input(frame)) == Ok(true) && player.machine.fuel_used() <= FUEL;
+            (player.machine.picture(), player.machine.rate())
+        })
+    })
+}
+
+/// The frame with the most detail among those of a cart's first seconds.
+pub fn label(program: &Program) -> Option<Picture> {
+    const FRAMES: usize = 90;
+    let detail = |picture: &Picture| picture.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    let pictures = opening(program, |_| Input::default()).take(FRAMES).map(|(picture, _)| picture);
+    pictures.min_by_key(|picture| Reverse(detail(picture)))
+}
 
 /// Makes each pixel of an image a square of `scale` pixels.
 pub fn enlarged(pixels: &[u8], width: usize, scale: usize) -> Vec<u8> {

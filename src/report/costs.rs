@@ -1,12 +1,14 @@
 //! Charges each character of the output to one part, and to the line that it came from.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 use logos::Logos;
 use serde::{Deserialize, Serialize};
 
 use super::functions::{self, Function};
+use super::joins::Strings;
 use super::{Kind, Line, Part};
 use crate::cart::Cart;
 use crate::p8scii;
@@ -101,7 +103,7 @@ pub(super) fn attribute(
     captions: &[Caption],
 ) -> (Vec<Part>, Vec<Line>) {
     let (costs, functions) = (char_costs(code), functions::named(tree, &source.code));
-    let is_unbuilt = code == source.code;
+    let (is_unbuilt, strings) = (code == source.code, Strings::of(&source.code));
     let breaks: Vec<usize> = (0..source.code.len()).filter(|&at| source.code[at] == b'\n').collect();
     let mut owners: IndexMap<Owner, (Cost, Option<usize>)> = IndexMap::new();
     let mut rows: BTreeMap<usize, (Cost, usize)> = BTreeMap::new();
@@ -117,14 +119,22 @@ pub(super) fn attribute(
         let caption = string.as_ref().and_then(|text| caption_of(text, captions, at.is_none()));
         let owner = match (caption, at) {
             (Some(caption), _) => Owner::Asset { subject: &caption.subject, codec: caption.codec },
-            _ if is_unexplained && string.is_some_and(|text| text.len() >= LONG_STRING) => Owner::String(range.start),
+            _ if is_unexplained && string.as_ref().is_some_and(|text| text.len() >= LONG_STRING) => {
+                Owner::String(range.start)
+            }
             (None, None) => Owner::Generated,
             (None, Some(at)) => functions::around(&functions, at).map_or(Owner::TopLevel, Owner::Function),
         };
         owners.entry(owner).or_insert((Cost::default(), at)).0.add(&costs[range.clone()]);
         if let Some(at) = at.filter(|_| caption.is_none()) {
-            let row = breaks.partition_point(|&end| end < at);
-            rows.entry(row).or_insert((Cost::default(), at)).0.add(&costs[range]);
+            let mut charge = |(piece, at): (Range<usize>, usize)| {
+                let row = breaks.partition_point(|&end| end < at);
+                rows.entry(row).or_insert((Cost::default(), at)).0.add(&costs[range.clone()][piece]);
+            };
+            match string {
+                Some(_) => strings.split(&code[range.clone()], at).into_iter().for_each(charge),
+                None => charge((0..range.len(), at)),
+            }
         }
     }
     owners.insert(Owner::Overhead, (overhead, None));
@@ -133,7 +143,8 @@ pub(super) fn attribute(
     let line = |(row, (cost, at)): (usize, (Cost, usize))| {
         let start = row.checked_sub(1).map_or(0, |before| breaks[before] + 1);
         let text = source.code[start..breaks.get(row).copied().unwrap_or(source.code.len())].trim_ascii();
-        Line { place: source.sources.line(at), cost, text: p8scii::decode(&text[..text.len().min(QUOTED)]) }
+        let text = p8scii::decode(&text[..text.len().min(QUOTED)]) + if text.len() > QUOTED { "…" } else { "" };
+        Line { place: source.sources.line(at), cost, text }
     };
     (parts(source, &functions, owners), rows.into_iter().map(line).collect())
 }
@@ -154,7 +165,7 @@ fn parts(source: &Cart, functions: &[Function], owners: IndexMap<Owner, (Cost, O
                 ..plain(namer.unique("(long string)"), Kind::Asset)
             },
             Owner::Function(index) => {
-                let Function { name, span } = &functions[index];
+                let Function { name, span, .. } = &functions[index];
                 let (place, sketch) =
                     (source.sources.line(span.start as usize), functions::sketch(&source.code[span.range()]));
                 Part { place: Some(place), sketch, ..plain(name.clone(), Kind::Function) }

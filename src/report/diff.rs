@@ -1,5 +1,6 @@
 //! What grew and what shrank between two reports.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{FORMAT, Kind, Part, Report};
@@ -67,19 +68,22 @@ fn ranked(changes: impl Iterator<Item = Change>) -> Vec<Change> {
 
 /// Pairs parts by name, and then those left over whose texts are at least half alike, the most alike first.
 fn matched<'a>(old: &'a [Part], new: &'a [Part]) -> Vec<(Option<&'a Part>, Option<&'a Part>)> {
+    let named: FxHashMap<&str, usize> = new.iter().enumerate().map(|(j, part)| (part.name.as_str(), j)).collect();
+    let namesakes: Vec<_> =
+        old.iter().enumerate().filter_map(|(i, part)| Some((i, *named.get(part.name.as_str())?))).collect();
+    let [mut old, mut new] = [old, new].map(|parts| parts.iter().map(Some).collect::<Vec<_>>());
+    let mut pairs: Vec<_> = namesakes.into_iter().map(|(i, j)| (old[i].take(), new[j].take())).collect();
+
     let mut offers = Vec::new();
-    for (i, before) in old.iter().enumerate() {
-        for (j, after) in new.iter().enumerate() {
+    for (i, before) in old.iter().enumerate().filter_map(|(i, part)| Some((i, (*part)?))) {
+        for (j, after) in new.iter().enumerate().filter_map(|(j, part)| Some((j, (*part)?))) {
             let shared = before.sketch.iter().zip(&after.sketch).filter(|(a, b)| a == b).count();
-            let same_name = before.name == after.name;
-            if same_name || shared > 0 && 2 * shared >= before.sketch.len() {
-                offers.push((std::cmp::Reverse((same_name, shared)), i, j));
+            if shared > 0 && 2 * shared >= before.sketch.len() {
+                offers.push((std::cmp::Reverse(shared), i, j));
             }
         }
     }
     offers.sort();
-    let [mut old, mut new] = [old, new].map(|parts| parts.iter().map(Some).collect::<Vec<_>>());
-    let mut pairs = Vec::new();
     for (_, i, j) in offers {
         if old[i].is_some() && new[j].is_some() {
             pairs.push((old[i].take(), new[j].take()));

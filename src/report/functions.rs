@@ -13,6 +13,8 @@ const LONGEST_NAME: usize = 40;
 pub struct Function {
     pub name: String,
     pub span: Span,
+    /// The index of the innermost one around it.
+    parent: Option<usize>,
 }
 
 /// Tells things of the same name apart by a number.
@@ -35,7 +37,11 @@ pub fn named(tree: &Tree, code: &[u8]) -> Vec<Function> {
         let mut add = |name: &[u8], value: ExprId, whole: Option<Span>| {
             if matches!(tree[value], Expr::Function(_)) {
                 let name: Vec<u8> = name.iter().copied().filter(|&byte| byte > b' ').take(LONGEST_NAME).collect();
-                found.push(Function { name: p8scii::decode(&name), span: whole.unwrap_or(tree.expr_note(value).span) });
+                found.push(Function {
+                    name: p8scii::decode(&name),
+                    span: whole.unwrap_or(tree.expr_note(value).span),
+                    parent: None,
+                });
             }
         };
         match node {
@@ -60,14 +66,18 @@ pub fn named(tree: &Tree, code: &[u8]) -> Vec<Function> {
     });
     found.sort_by_key(|function| function.span.start);
     let mut namer = Namer::default();
-    found.iter_mut().for_each(|function| function.name = namer.unique(&function.name));
+    for index in 0..found.len() {
+        found[index].name = namer.unique(&found[index].name);
+        found[index].parent = around(&found[..index], found[index].span.start as usize);
+    }
     found
 }
 
 /// The index of the innermost function around an offset.
 pub fn around(functions: &[Function], at: usize) -> Option<usize> {
     let started = functions.partition_point(|function| function.span.start as usize <= at);
-    functions[..started].iter().rposition(|function| function.span.range().contains(&at))
+    let mut outwards = std::iter::successors(started.checked_sub(1), |&index| functions[index].parent);
+    outwards.find(|&index| functions[index].span.range().contains(&at))
 }
 
 /// For each of ten hashes, its least value over every three tokens in a row, leaving out the function's name.

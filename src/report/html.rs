@@ -8,13 +8,12 @@ use super::{Report, costs, origins};
 use crate::cart::Cart;
 use crate::cart::layout::WIDTH;
 use crate::console::film::{self, Gif};
-use crate::console::{CYCLES_PER_SECOND, Input, Player, Program};
+use crate::console::{Input, Program};
 use crate::syntax::lexer::Token;
 use crate::syntax::{self, Span};
 use crate::{Built, p8scii, rewrite};
 
 const FILMED_FRAMES: usize = 180;
-const FILMING_FUEL: u64 = 8 * CYCLES_PER_SECOND;
 
 /// The page for the report of a build.
 pub fn page(report: &Report, source: &Cart, built: &Built) -> String {
@@ -58,15 +57,9 @@ fn data_url(kind: &str, bytes: &[u8]) -> String {
 /// The first seconds of a cart, with a button tapped now and then to get it past its title.
 fn animation(cart: &Cart) -> Option<Vec<u8>> {
     let program = Program::new(&syntax::parse(&cart.code).ok()?, &cart.data[..]).ok()?;
-    let (mut player, mut gif) = (Player::new(&program, 0), Gif::new(1).ok()?);
-    for frame in 0..FILMED_FRAMES {
-        let buttons = if frame % 45 == 30 { 0b11_0000 } else { 0 };
-        let goes_on = player.frame(Input { buttons, ..Input::default() }) == Ok(true);
-        gif.push(player.machine.picture(), player.machine.rate()).ok()?;
-        if !goes_on || player.machine.fuel_used() > FILMING_FUEL {
-            break;
-        }
-    }
+    let input = |frame| Input { buttons: if frame % 45 == 30 { 0b11_0000 } else { 0 }, ..Input::default() };
+    let mut gif = Gif::new(1).ok()?;
+    film::opening(&program, input).take(FILMED_FRAMES).try_for_each(|(picture, rate)| gif.push(picture, rate)).ok()?;
     gif.finish().ok()
 }
 

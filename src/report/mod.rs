@@ -5,9 +5,12 @@ pub mod diff;
 mod functions;
 mod hints;
 pub mod html;
+mod joins;
 #[cfg(test)]
 mod tests;
 pub mod text;
+
+use std::path::Path;
 
 use logos::Logos;
 use serde::{Deserialize, Serialize};
@@ -128,6 +131,13 @@ impl Report {
         });
         let sections = sections.filter(|section| section.used > 0).collect();
         Self { format: FORMAT, sizes: Sizes::of(&output.code), parts, lines, sections, build: None }
+    }
+
+    /// Whether this is of a cart as it stands, and `other` is of a build from a file of the same name.
+    pub fn is_unbuilt_source_of(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|report| report.lines.last().map(|line| Path::new(&line.place.file).file_name()));
+        self.build.is_none() && other.build.is_some() && own.is_some() && own == others
     }
 
     pub fn from_json(json: &[u8]) -> Result<Self, ReadError> {

@@ -53,6 +53,14 @@ fn an_inlined_function_keeps_its_cost() {
 }
 
 #[test]
+fn a_joined_string_is_cut_where_each_of_its_texts_ends() {
+    let source = b"?'first',1\n?'second',2\n?'other'";
+    let pieces = joins::Strings::of(source).split(b"'first\\nsecond'", 1);
+    assert_eq!(pieces, [(0..6, 1), (6..15, 13)]);
+    assert_eq!(joins::Strings::of(source).split(b"'second'", 12), [(0..8, 12)]);
+}
+
+#[test]
 fn an_asset_is_named_with_its_codec() {
     let mut source = cart("spr(0,0,0,2,2)flip()");
     (0..256).for_each(|at| source.data.set_pixel(at % 16, at / 16, (at * at / 7 % 16) as u8));

@@ -2,7 +2,7 @@
 
 use super::diff::{Change, Diff};
 use super::{Cost, Report};
-use crate::size::Measure;
+use crate::size::{Measure, Sizes};
 
 /// The order in which the measures are listed.
 pub const MEASURES: [Measure; 4] = [Measure::Chars, Measure::Bytes, Measure::Tokens, Measure::Compressed];
@@ -20,7 +20,11 @@ pub fn size(report: &Report, measure: Measure, most: usize) -> String {
         rows.push(format!("{:<10} {:>6}{limit}", measure.name(), report.sizes.get(measure)));
     }
     let parts = report.parts.iter().map(|part| {
-        let detail = part.codec.clone().or(part.place.as_ref().map(ToString::to_string));
+        let detail = part
+            .codec
+            .as_ref()
+            .map(|codec| format!("packed as {codec}"))
+            .or(part.place.as_ref().map(ToString::to_string));
         (part.cost, format!("{}  {}", part.name, detail.unwrap_or_default()))
     });
     rows.extend(table("part", parts.collect(), measure, most));
@@ -30,7 +34,21 @@ pub fn size(report: &Report, measure: Measure, most: usize) -> String {
         let used: Vec<String> = report.sections.iter().map(|it| format!("{} {}", it.name, it.used)).collect();
         rows.push(format!("\nbytes used in data sections, which no measure counts: {}", used.join(", ")));
     }
+    rows.push(match &report.build {
+        Some(build) => format!("\n{}", verdict(report.sizes, build.measure, build.limit)),
+        None => "\nthis is the cart as it stands; add --build to see what it costs once built".to_owned(),
+    });
     rows.join("\n")
+}
+
+/// How a size stands against its limit.
+pub fn verdict(sizes: Sizes, measure: Measure, limit: Option<usize>) -> String {
+    let (size, unit) = (sizes.get(measure), measure.unit());
+    match limit {
+        None => format!("{size} {unit}"),
+        Some(limit) if size <= limit => format!("{size} of {limit} {unit}, {} to spare", limit - size),
+        Some(limit) => format!("{size} of {limit} {unit}, {} too many", size - limit),
+    }
 }
 
 fn table(noun: &str, mut items: Vec<(Cost, String)>, measure: Measure, most: usize) -> Vec<String> {

@@ -4,6 +4,7 @@
 //! out and gets much further. Where the scout reaches new code, its input is played again in full.
 
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rand::{RngExt, SeedableRng};
 
@@ -102,6 +103,7 @@ struct End {
 
 struct Explorer<'a> {
     program: &'a Program,
+    cancel: Option<&'a AtomicBool>,
     found: Exploration,
     ends: Vec<End>,
     /// The stretches that have had a saved state, and the bytes of those that still do.
@@ -130,8 +132,8 @@ struct Explorer<'a> {
     random: Random,
 }
 
-pub fn explore(program: &Program, options: &Options) -> Exploration {
-    let mut explorer = Explorer::new(program, options, false);
+pub fn explore(program: &Program, options: &Options, cancel: Option<&AtomicBool>) -> Exploration {
+    let mut explorer = Explorer { cancel, ..Explorer::new(program, options, false) };
     options.recordings.iter().for_each(|recording| explorer.follow(recording));
     explorer.begin(options.seed as u32);
     let (before, limits) = (explorer.fuel_used(), Limits::of(options.budget, program));
@@ -147,7 +149,7 @@ pub fn explore(program: &Program, options: &Options) -> Exploration {
                 break;
             }
             let seed = explorer.random.random();
-            let mut scout = Explorer::new(program, &Options { seed, ..options.clone() }, true);
+            let mut scout = Explorer { cancel, ..Explorer::new(program, &Options { seed, ..options.clone() }, true) };
             scout.found.patience = explorer.found.patience;
             options.recordings.iter().for_each(|recording| scout.follow(recording));
             scout.begin(seed as u32);
@@ -175,6 +177,7 @@ impl<'a> Explorer<'a> {
         let trail = Trail::new(program);
         Self {
             program,
+            cancel: None,
             all_bits: trail.bits.clone(),
             found: Exploration { stretches: Vec::new(), findings: Findings::default(), trail, patience, fuel },
             ends: Vec::new(),
@@ -202,7 +205,8 @@ impl<'a> Explorer<'a> {
     }
 
     fn has_budget(&self) -> bool {
-        self.fuel_used() < self.allowance.0 && self.frames < self.allowance.1
+        let is_cancelled = self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed));
+        self.fuel_used() < self.allowance.0 && self.frames < self.allowance.1 && !is_cancelled
     }
 
     fn has_reached_everything(&self) -> bool {

@@ -14,6 +14,8 @@ mod shrink;
 #[cfg(test)]
 mod tests;
 
+use std::sync::atomic::AtomicBool;
+
 use serde::Serialize;
 
 pub use self::difference::{Difference, Pixel};
@@ -100,7 +102,12 @@ pub struct Reference {
 
 impl Reference {
     pub fn explore(source: &Program, options: &Options) -> Self {
-        let exploration = explore::explore(source, options);
+        Self::explore_until(source, options, None)
+    }
+
+    /// The same, but it ends with what it has as soon as `cancel` is set.
+    pub fn explore_until(source: &Program, options: &Options, cancel: Option<&AtomicBool>) -> Self {
+        let exploration = explore::explore(source, options, cancel);
         Self { source: source.clone(), coverage: exploration.trail.coverage(source), exploration }
     }
 

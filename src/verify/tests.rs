@@ -41,6 +41,14 @@ fn each_frame(body: &str) -> String {
 }
 
 #[test]
+fn a_cancelled_exploration_ends_after_its_first_frame() {
+    let tree = crate::syntax::parse(b"function _draw() cls(btn()) end").unwrap();
+    let source = Program::new(&tree, &[]).unwrap();
+    let reference = Reference::explore_until(&source, &Options::default(), Some(&true.into()));
+    assert_eq!(reference.check(&source).frames, 1);
+}
+
+#[test]
 fn the_form_of_the_main_loop_does_not_count() {
     let source =
         "function _init() x=9 end function _update() if(btnp(1))x+=rnd(3)\nend function _draw() cls() pset(x,9) end";

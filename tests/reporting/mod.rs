@@ -10,18 +10,12 @@ use std::time::Duration;
 
 use insta::assert_snapshot;
 
-use super::{GAME, assert_refused, build, folder, json, kilocart};
+use super::{GAME, assert_refused, build, command, folder, json, kilocart, without_numbers};
 
 const OLD: &str = "function rings(x,y)\n for i=1,9 do circ(x+i,y-i,i*2,7) end\nend\n\
     function _draw()\n cls()\n rings(64,64)\nend\n";
 const NEW: &str = "function ripples(x,y)\n for i=1,9 do circ(x+i,y-i,i*2,7) end\nend\n\
     t={['<b>|*']=function() sfx(1) end}\nfunction _draw()\n cls(1)\n ripples(64,64) ?'♥'\nend\n";
-
-/// The text with `N` for each number, and single spaces.
-fn without_numbers(text: &str) -> String {
-    let word = |word: &str| if word.starts_with(|ch: char| ch.is_ascii_digit()) { "N" } else { word }.to_owned();
-    text.lines().map(|line| line.split_whitespace().map(word).collect::<Vec<_>>().join(" ") + "\n").collect()
-}
 
 #[test]
 fn help_has_an_example_for_each_command() {
@@ -75,6 +69,24 @@ fn build_tells_of_its_choices_and_of_typos() {
 }
 
 #[test]
+fn the_command_that_build_advises_gives_the_same_verdict() {
+    let folder = folder(&[("a.lua", "function greet()\n printh'a greeting'\nend\ngreet()")]);
+    let built = build(&folder, &["a.lua", "--for", "chars", "--limit", "5"]).out;
+    let advised = built.lines().find_map(|line| line.split_once("run: kilocart ")).unwrap().1;
+    let sized = kilocart(&folder, &advised.split(' ').collect::<Vec<_>>()).out;
+    assert_eq!(sized.lines().last(), built.lines().last());
+    assert_snapshot!("size_build", without_numbers(&sized));
+}
+
+#[test]
+fn diff_warns_of_a_source_beside_its_own_build() {
+    let folder = folder(&[("a.p8", GAME)]);
+    assert_eq!(build(&folder, &["a.p8", "--report", "a.json"]).status, 0);
+    assert_snapshot!("diff_unbuilt", kilocart(&folder, &["diff", "a.json", "a.p8"]).err);
+    assert_eq!(kilocart(&folder, &["diff", "a.json", "a.min.p8"]).err, "");
+}
+
+#[test]
 fn latitude_saves_on_the_example() {
     let text = include_str!("../../examples/harbour.p8");
     let folder = folder(&[("free.p8", text), ("exact.p8", &text.replace("--@", "-- "))]);
@@ -113,8 +125,7 @@ impl Drop for Running {
 fn watch_follows_an_include_through_a_syntax_error() {
     let folder = folder(&[("a.lua", "#include b.lua"), ("b.lua", "printh'one'")]);
     let (reader, writer) = std::io::pipe().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kilocart"));
-    command.current_dir(&folder).args(["build", "a.lua", "--watch", "--effort", "quick"]);
+    let mut command = command(&folder, &["build", "a.lua", "--watch", "--effort", "quick"]);
     let _watcher = Running(command.stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap());
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {

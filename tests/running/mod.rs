@@ -1,11 +1,10 @@
 //! `run`, `verify` and `play` as a user runs them.
 
 use std::fs;
-use std::process::Command;
 
-use serde_json::Value;
+use insta::assert_snapshot;
 
-use super::{folder, kilocart};
+use super::{Ran, command, folder, json, kilocart};
 
 /// A dot that the arrows move, and a prize that only shows far to the right.
 fn walker(prize: u8) -> String {
@@ -47,21 +46,16 @@ fn run_saves_pictures() {
 
 #[test]
 fn a_runtime_error_shows_its_line_and_its_callers() {
-    let folder = folder(&[("a.lua", "function hit(e)\n return e.hp\nend\nfunction _update()\n hit()\nend")]);
-    let ran = kilocart(&folder, &["run", "a.lua"]);
-    assert_eq!(ran.status, 1);
-    for part in ["attempt to index a nil value", "a.lua:2:9", "return e.hp", "called from a.lua:5", "on frame 0"] {
-        assert!(ran.err.contains(part), "{}", ran.err);
-    }
+    let folder =
+        folder(&[("a.lua", "function hit(e)\n return e.hp\nend\nfunction _update()\n printh'before' hit()\nend")]);
+    assert_snapshot!("run_error", kilocart(&folder, &["run", "a.lua"]));
 }
 
 #[test]
 fn an_endless_loop_ends_with_a_message() {
     let folder = folder(&[("a.lua", "while true do cls() end")]);
-    let ran = kilocart(&folder, &["run", "a.lua", "--frames", "3"]);
-    assert!(ran.status == 0 && ran.err.contains("does not flip"), "{}", ran.err);
-    let ran = kilocart(&folder, &["verify", "a.lua", "a.lua"]);
-    assert!(ran.status == 3 && ran.out.starts_with("could not tell: the source hangs"), "{}", ran.out);
+    assert_snapshot!("run_endless", kilocart(&folder, &["run", "a.lua", "--frames", "3"]));
+    assert_snapshot!("verify_unknown", kilocart(&folder, &["verify", "a.lua", "a.lua"]));
 }
 
 #[test]
@@ -76,14 +70,9 @@ fn bad_input_is_refused_with_its_place() {
 #[test]
 fn verify_reports_what_it_covered() {
     let folder = folder(&[("a.lua", &walker(8))]);
-    let ran = kilocart(&folder, &["verify", "a.lua", "a.lua", "--frames", "2000"]);
-    let expected = "same on 2000 frames, which reach 5 of the first cart's 6 branches (83%)\nnever reached in a.lua: lines 12-13\n";
-    assert_eq!((ran.status, ran.out.as_str()), (0, expected));
-    let json: Value =
-        serde_json::from_str(&kilocart(&folder, &["verify", "a.lua", "a.lua", "--frames", "2000", "--json"]).out)
-            .unwrap();
-    assert_eq!((&json["outcome"], &json["coverage"]["reached"]), (&"same".into(), &5.into()));
-    assert_eq!(json["unreached"][0]["lines"], serde_json::json!([[12, 13]]));
+    let verify = |more: &[&str]| kilocart(&folder, &[&["verify", "a.lua", "a.lua", "--frames", "2000"], more].concat());
+    assert_snapshot!("verify_same", verify(&[]));
+    assert_snapshot!("verify_json", format!("{:#}", json(&verify(&["--json"]))));
 }
 
 #[test]
@@ -91,7 +80,7 @@ fn verify_explains_a_difference_and_saves_it() {
     let folder = folder(&[("a.lua", &walker(8)), ("b&c.lua", &walker(9))]);
     let ran = kilocart(&folder, &["verify", "a.lua", "b&c.lua", "--frames", "2000", "--junit", "out.xml"]);
     assert_eq!(ran.status, 1);
-    insta::assert_snapshot!(ran.out, @r"
+    assert_snapshot!(ran.out, @r"
     different on frame 40: 1 pixel differs; at 3,4 the first cart has colour 8 and the second 9
     the first cart drew that pixel at a.lua:9
     the second cart drew that pixel at b&c.lua:9
@@ -117,8 +106,11 @@ fn verify_explains_a_difference_and_saves_it() {
 #[cfg_attr(not(target_os = "linux"), ignore = "only X11 can be taken away")]
 fn play_says_when_there_is_no_display() {
     let folder = folder(&[("a.lua", "x=1")]);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kilocart"));
-    let output = command.current_dir(&folder).args(["play", "a.lua"]).env_remove("DISPLAY").output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("needs a display"));
+    let ran = Ran::from(command(&folder, &["play", "a.lua"]).env_remove("DISPLAY").output().unwrap());
+    assert_snapshot!("play_no_display", ran);
+}
+
+#[test]
+fn play_lists_its_keys() {
+    assert_snapshot!("play_help", kilocart(&folder(&[]), &["play", "--help"]));
 }

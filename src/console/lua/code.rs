@@ -27,6 +27,8 @@ pub mod slot {
 ///
 /// A *list* is the `c` slots from `x` on in [`Code::lists`], and with `flag` also the last call's open results.
 /// A *branch* goes to `x` when its outcome equals `flag`, and reports to probe `d`.
+///
+/// Each operator is an instruction of its own, and not one that holds a `BinOp`, so that it takes a single dispatch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Opcode {
     /// Hands over to the console's main loop.

@@ -55,9 +55,16 @@ pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
             cells[at..].iter().zip(sources).take_while(|&(cell, &value)| cell.accepts(value)).count()
         };
         let (mut best, mut worth) = (None, MIN_COPY - 1);
-        for distance in (1..=at.min(WINDOW)).filter(|distance| next.accepts(values[at - distance])) {
-            let len = agrees(distance);
+        for distance in 1..=at.min(WINDOW) {
             let penalty = if distance < 32 { 0 } else { FAR_PENALTY };
+            // Most copies fail on their first cell, or on the one that would make them the best.
+            let reach = worth + penalty;
+            let Some(last) = cells.get(at + reach) else { break };
+            let source = values[at - distance + if reach < distance { reach } else { reach % distance }];
+            if !(next.accepts(values[at - distance]) & last.accepts(source)) {
+                continue;
+            }
+            let len = agrees(distance);
             if len > worth + penalty {
                 (best, worth) = (Some((distance, len)), len - penalty);
             }
