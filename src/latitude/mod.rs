@@ -4,9 +4,12 @@
 //! so the promise and the check hold between it and the output.
 
 mod groups;
+mod loops;
 mod marks;
+mod steps;
 #[cfg(test)]
 mod tests;
+mod text;
 mod values;
 
 use std::ops::Range;
@@ -16,6 +19,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::groups::{Arrangement, Group};
+use self::text::Text;
 use self::values::Slot;
 use crate::cart::{Cart, Data, FileLine};
 use crate::search::{self, Search};
@@ -67,36 +71,6 @@ pub fn choose(source: &Cart, options: &BuildOptions) -> Result<Chosen, BuildErro
 
 fn error(range: Range<usize>, message: impl Into<String>) -> BuildError {
     BuildError { span: Span::new(range.start, range.end), message: message.into() }
-}
-
-/// Edited code, with the offset in the source that each character stands for.
-#[derive(Clone, Default)]
-struct Text {
-    code: Vec<u8>,
-    offsets: Vec<usize>,
-}
-
-impl Text {
-    fn of(code: &[u8]) -> Self {
-        Self { code: code.to_vec(), offsets: (0..code.len()).collect() }
-    }
-
-    fn copy(&mut self, from: &Self, range: Range<usize>) {
-        self.code.extend(&from.code[range.clone()]);
-        self.offsets.extend(&from.offsets[range]);
-    }
-
-    fn insert(&mut self, code: impl AsRef<[u8]>, offset: usize) {
-        self.code.extend(code.as_ref());
-        self.offsets.resize(self.code.len(), offset);
-    }
-
-    /// The same error, about the source.
-    fn traced(&self, BuildError { span, message }: BuildError) -> BuildError {
-        let offset = |at: u32| self.offsets.get(at as usize).or(self.offsets.last()).copied().unwrap_or(0);
-        let start = offset(span.start);
-        error(start..start.max(offset(span.end.saturating_sub(1))) + 1, message)
-    }
 }
 
 /// One answer for each slot and each group.

@@ -1,4 +1,4 @@
-use super::groups::Merge;
+use super::loops::Merge;
 use super::*;
 use crate::console::{Input, Output, Player, Program};
 use crate::p8scii;

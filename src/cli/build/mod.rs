@@ -132,6 +132,7 @@ fn search(args: &Args, source: &Cart, recordings: &[Recording], monitor: Monitor
     // The choices must leave some of the time for the build.
     let effort = if args.time.is_some() { Effort::Quick } else { options.effort };
     let [choosing, searching] = ["choosing", "searching"].map(|stage| monitor.stage(stage, options.measure));
+    monitor.begin();
     let chosen = recipe::choose(source, &BuildOptions { effort, progress: Some(&choosing), ..options })?;
     let built = recipe::compile(&chosen.cart, &BuildOptions { progress: Some(&searching), ..options })?;
     Ok((chosen, built))

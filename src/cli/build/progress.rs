@@ -50,11 +50,19 @@ impl Monitor {
         &STOP
     }
 
+    /// Shows the bar before there is any progress to report.
+    pub fn begin(&self) {
+        self.bar.set_message("playing the source");
+    }
+
     /// Shows the progress of one stage of the build.
     pub fn stage(&self, name: &'static str, measure: Measure) -> impl Fn(Progress) + Sync {
         move |Progress { done, best }| {
             self.bar.set_position((done * BAR_STEPS as f32) as u64);
-            self.bar.set_message(format!("{name}: {best} {}; Ctrl-C keeps the best", measure.unit()));
+            self.bar.set_message(match STOP.load(Ordering::Relaxed) {
+                true => "checking".to_owned(),
+                false => format!("{name}: {best} {}; Ctrl-C keeps the best", measure.unit()),
+            });
         }
     }
 }
