@@ -54,14 +54,16 @@ pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
             let sources = values[at - distance..].iter().cycle();
             cells[at..].iter().zip(sources).take_while(|&(cell, &value)| cell.accepts(value)).count()
         };
+        let word =
+            |part: fn(&Cell) -> u8| u64::from_le_bytes(std::array::from_fn(|i| cells.get(at + i).map_or(0, part)));
+        let (wanted, mask) = (word(|cell| cell.value), word(|cell| cell.mask));
         let (mut best, mut worth) = (None, MIN_COPY - 1);
         for distance in 1..=at.min(WINDOW) {
             let penalty = if distance < 32 { 0 } else { FAR_PENALTY };
-            // Most copies fail on their first cell, or on the one that would make them the best.
-            let reach = worth + penalty;
-            let Some(last) = cells.get(at + reach) else { break };
-            let source = values[at - distance + if reach < distance { reach } else { reach % distance }];
-            if !(next.accepts(values[at - distance]) & last.accepts(source)) {
+            // Most copies fail within the first few of the cells that they need, which are compared all at once.
+            let needed = mask & u64::MAX >> (8 * 7usize.saturating_sub(worth + penalty));
+            let source = values[at - distance..].first_chunk().map(|&bytes| u64::from_le_bytes(bytes));
+            if source.is_some_and(|source| (source ^ wanted) & needed != 0) {
                 continue;
             }
             let len = agrees(distance);
