@@ -43,6 +43,8 @@ fn fillings(canvas: &Canvas, cells: &[Cell], judge: &Judge) -> Vec<Vec<u8>> {
 pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
     /// The farthest that a copy is sought, which is as far as the console's cheaper copies reach.
     const WINDOW: usize = 1023;
+    /// The least distance that is not among the cheapest.
+    const FAR: usize = 32;
     /// How much longer a copy must be to be worth reaching past the cheapest distance.
     const FAR_PENALTY: usize = 3;
     const MIN_COPY: usize = 3;
@@ -58,14 +60,14 @@ pub fn fill_by_copying(cells: &[Cell]) -> Vec<u8> {
             |part: fn(&Cell) -> u8| u64::from_le_bytes(std::array::from_fn(|i| cells.get(at + i).map_or(0, part)));
         let (wanted, mask) = (word(|cell| cell.value), word(|cell| cell.mask));
         let (mut best, mut worth) = (None, MIN_COPY - 1);
-        for distance in 1..=at.min(WINDOW) {
-            let penalty = if distance < 32 { 0 } else { FAR_PENALTY };
-            // Most copies fail within the first few of the cells that they need, which are compared all at once.
-            let needed = mask & u64::MAX >> (8 * 7usize.saturating_sub(worth + penalty));
-            let source = values[at - distance..].first_chunk().map(|&bytes| u64::from_le_bytes(bytes));
-            if source.is_some_and(|source| (source ^ wanted) & needed != 0) {
-                continue;
-            }
+        // Most far copies fail within the cells that any needs to be of use, and those are compared all at once.
+        let needed = mask & u64::MAX >> (8 * (8 - MIN_COPY - FAR_PENALTY));
+        let may_serve = |&distance: &usize| {
+            let source = values[at - distance..].first_chunk().filter(|_| distance >= FAR);
+            source.is_none_or(|&bytes| (u64::from_le_bytes(bytes) ^ wanted) & needed == 0)
+        };
+        for distance in (1..=at.min(WINDOW)).filter(may_serve) {
+            let penalty = if distance < FAR { 0 } else { FAR_PENALTY };
             let len = agrees(distance);
             if len > worth + penalty {
                 (best, worth) = (Some((distance, len)), len - penalty);
