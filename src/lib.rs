@@ -44,6 +44,7 @@ pub mod console;
 mod expand;
 pub mod fixed;
 pub mod font;
+pub mod foreign;
 pub mod latitude;
 pub mod p8scii;
 pub mod pack;

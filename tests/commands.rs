@@ -1,5 +1,6 @@
 //! `size`, `build` and `pack` as a user runs them.
 
+mod inputs;
 mod reporting;
 mod running;
 mod stopping;

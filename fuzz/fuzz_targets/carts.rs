@@ -19,7 +19,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             Ok(cart) => {
                 let (file, range) = cart.sources.range(cart.code.len() / 2..cart.code.len()).unwrap();
                 assert!(file.text.get(range).is_some());
-                if let Ok(text) = cart::write(&cart, Format::Text) {
+                assert!(kilocart::foreign::slips(&cart).iter().all(|slip| slip.range.end <= cart.code.len()));
+                // A picture that the code names would be looked for again.
+                let names_picture = cart.code.windows(4).any(|ending| ending.eq_ignore_ascii_case(b".png"));
+                if !names_picture && let Ok(text) = cart::write(&cart, Format::Text) {
                     let again = read("a.p8", &text).unwrap();
                     assert!(again.code == cart.code && again.data == cart.data && again.label == cart.label);
                 }

@@ -13,6 +13,10 @@ const OLD_SUFFIXES: [&[u8]; 2] = [
     b"if(_update60)_update=function()_update60()_update_buttons()_update60()end",
 ];
 
+pub(super) fn is_compressed(stored: &[u8]) -> bool {
+    stored.starts_with(PXA_SIGNATURE) || stored.starts_with(OLD_SIGNATURE)
+}
+
 /// The code stored in any of the console's three ways, or nothing if it is cut short or damaged.
 pub fn decompress(stored: &[u8]) -> Option<Vec<u8>> {
     let word = |at: usize| Some(usize::from(u16::from_be_bytes([*stored.get(at)?, *stored.get(at + 1)?])));

@@ -3,7 +3,10 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use logos::Logos;
+
 use super::Problem;
+use crate::syntax::lexer::Token;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Directive {
@@ -15,30 +18,25 @@ pub enum Directive {
 
 /// Each directive outside strings and long comments, with its range in `text`.
 pub fn scan(text: &str) -> Vec<(Range<usize>, Result<Directive, Problem>)> {
-    let bytes = text.as_bytes();
-    let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |len| from + len);
-    let (mut found, mut at, mut starts_line) = (Vec::new(), 0, true);
-    while at < bytes.len() {
-        let start = at;
-        at = match bytes[at..] {
-            [b'-', b'-', ..] => long_bracket_end(text, at + 2).unwrap_or_else(|| {
-                let line = start..line_end(start);
-                found.extend(argument(&text[line.clone()], "--@sprites").map(|rest| (line.clone(), sprites(rest))));
-                line.end
-            }),
-            [b'/', b'/', ..] => line_end(at),
-            [b'[', ..] => long_bracket_end(text, at).unwrap_or(at + 1),
-            [b'"' | b'\'', ..] => string_end(bytes, at),
-            [b'#', ..] if starts_line => match argument(&text[at..line_end(at)], "#include") {
-                Some(rest) => {
-                    found.push((at..line_end(at), include(rest)));
-                    line_end(at)
+    // To the lexer every byte past ASCII is a letter, so it splits UTF-8 as it would split the same text in P8SCII.
+    let mut lexer = Token::lexer(text.as_bytes());
+    let (mut found, mut starts_line) = (Vec::new(), true);
+    while let Some(token) = lexer.next() {
+        let start = lexer.span().start;
+        match token {
+            Ok(Token::Comment) => {
+                found.extend(argument(&text[lexer.span()], "--@sprites").map(|rest| (lexer.span(), sprites(rest))));
+            }
+            Ok(Token::Hash) if starts_line => {
+                let line = text[start..].split('\n').next().unwrap_or_default();
+                if let Some(rest) = argument(line, "#include") {
+                    lexer.bump(line.len() - 1);
+                    found.push((lexer.span(), include(rest)));
                 }
-                None => at + 1,
-            },
-            _ => at + 1,
-        };
-        starts_line = bytes[start] == b'\n' || starts_line && bytes[start].is_ascii_whitespace();
+            }
+            _ => {}
+        }
+        starts_line = token == Ok(Token::Newline);
     }
     found
 }
@@ -47,25 +45,6 @@ pub fn scan(text: &str) -> Vec<(Range<usize>, Result<Directive, Problem>)> {
 fn argument<'a>(line: &'a str, keyword: &str) -> Option<&'a str> {
     let (head, rest) = line.split_at_checked(keyword.len())?;
     (head.eq_ignore_ascii_case(keyword) && rest.chars().next().is_none_or(char::is_whitespace)).then_some(rest)
-}
-
-fn long_bracket_end(text: &str, at: usize) -> Option<usize> {
-    let after = text[at..].strip_prefix('[')?;
-    let level = &after[..after.len() - after.trim_start_matches('=').len()];
-    let body = after[level.len()..].strip_prefix('[')?;
-    let close = format!("]{level}]");
-    Some(body.find(&close).map_or(text.len(), |len| text.len() - body.len() + len + close.len()))
-}
-
-fn string_end(bytes: &[u8], start: usize) -> usize {
-    let mut at = start + 1;
-    while at < bytes.len() && bytes[at] != b'\n' {
-        if bytes[at] == bytes[start] {
-            return at + 1;
-        }
-        at += if bytes[at] == b'\\' { 2 } else { 1 };
-    }
-    at
 }
 
 fn without_comment(rest: &str) -> &str {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::SourceFile;
 use super::load::{MAX_FILE_LEN, MAX_INCLUDE_DEPTH, MAX_INCLUDES, MAX_SOURCE_LEN};
 use super::picture::PictureError;
+use super::rom::ROM_LEN;
 use crate::size::{MAX_CHARS, MAX_COMPRESSED};
 
 /// A cart that could not be read.
@@ -23,23 +24,27 @@ pub struct Error {
 pub enum Problem {
     #[error("cannot be read: {0}")]
     Unreadable(#[from] std::io::Error),
-    #[error("is larger than {} MiB, the most that kilocart reads", MAX_FILE_LEN >> 20)]
+    #[error("takes the input past {} MiB, the most that kilocart reads", MAX_FILE_LEN >> 20)]
     FileTooLarge,
     #[error("has more than {MAX_SOURCE_LEN} characters of code, the most that kilocart reads")]
     SourceTooLarge,
-    #[error("is not text; a cart's name ends in .p8, .p8.png, .p8.rom or .lua, and UTF-16 needs a byte order mark")]
+    #[error("is not text; UTF-16 needs a byte order mark, and a binary cart's name must end in .p8.png or .p8.rom")]
     NotText,
     #[error("`{found}` is not a digit of the __{section}__ section")]
     BadDigit { section: &'static str, found: char },
     #[error("the __{0}__ section has no room for this data")]
     ExcessData(&'static str),
+    #[error("is cut short: it ends before its first section")]
+    NoSections,
     #[error("has a second __lua__ section")]
     SecondCodeSection,
     #[error("is not a cart: a .p8.png is 160x205 pixels, and this picture is {0}x{1}")]
     PictureSize(u32, u32),
     #[error("is not a cart, or an image editor has changed it: the hidden data fails its checksum")]
     Checksum,
-    #[error("is not a cart: a .p8.rom holds at most 32768 bytes")]
+    #[error(
+        "is cut short, or is not a cart: a .p8.rom is {ROM_LEN} bytes long, or is code alone in at most {MAX_COMPRESSED}"
+    )]
     RomSize,
     #[error("is cut short or damaged: its code cannot be unpacked")]
     DamagedCode,

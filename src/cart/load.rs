@@ -8,10 +8,10 @@ use super::layout::WIDTH;
 use super::{Cart, Error, Format, Problem, SourceFile, picture, png, rom, text, title_of};
 use crate::p8scii;
 
-/// The most bytes read from one file.
+/// The most bytes read from one file, or from a cart and all the files that it names.
 pub const MAX_FILE_LEN: usize = 16 << 20;
-/// The most characters of code, after includes: 32 times what the console holds.
-pub const MAX_SOURCE_LEN: usize = 2 << 20;
+/// The most characters of code, after includes: 16 times what the console holds.
+pub const MAX_SOURCE_LEN: usize = 1 << 20;
 pub(super) const MAX_INCLUDES: usize = 1000;
 pub(super) const MAX_INCLUDE_DEPTH: usize = 32;
 
@@ -20,7 +20,7 @@ pub type Files<'a> = &'a dyn Fn(&Path) -> std::io::Result<Vec<u8>>;
 
 /// Reads the cart at `path`, with its `#include`s and `--@sprites`. A file with an unknown ending is read as text.
 pub fn read(path: &Path, files: Files) -> Result<Cart, Error> {
-    let mut loader = Loader { files, cart: Cart::default(), open: Vec::new(), includes: 0 };
+    let mut loader = Loader { files, cart: Cart::default(), open: Vec::new(), includes: 0, bytes_read: 0 };
     let (own, code) = loader.open_cart(path)?;
     loader.cart = Cart { sources: loader.cart.sources, ..own };
     loader.expand(path, None, code)?;
@@ -37,6 +37,7 @@ struct Loader<'a> {
     /// The files and tabs now being expanded, outermost first.
     open: Vec<(PathBuf, Option<usize>)>,
     includes: usize,
+    bytes_read: usize,
 }
 
 /// Code that has yet to be added to the cart.
@@ -53,7 +54,8 @@ impl Loader<'_> {
         if !self.cart.sources.inputs.iter().any(|known| known == path) {
             self.cart.sources.inputs.push(path.into());
         }
-        if bytes.len() > MAX_FILE_LEN { Err(Problem::FileTooLarge) } else { Ok(bytes) }
+        self.bytes_read += bytes.len();
+        if self.bytes_read > MAX_FILE_LEN { Err(Problem::FileTooLarge) } else { Ok(bytes) }
     }
 
     /// Everything in a file but its code, and where that is.
@@ -63,6 +65,7 @@ impl Loader<'_> {
         let binary = match Format::of(path) {
             Some(Format::Png) => Some(png::read(&bytes).map_err(fail)?),
             Some(Format::Rom) => Some(rom::read(&bytes).map_err(fail)?),
+            Some(Format::Text) if bytes.is_empty() => return Err(fail(Problem::NoSections)),
             _ => None,
         };
         let has_directives = binary.is_none();
@@ -111,7 +114,7 @@ impl Loader<'_> {
 
     fn append(&mut self, file: usize, range: Range<usize>) -> Result<(), Problem> {
         let Cart { code, sources, .. } = &mut self.cart;
-        if code.len() + sources.files[file].text[range.clone()].chars().count() > MAX_SOURCE_LEN {
+        if code.len() + p8scii::encode_indices(&sources.files[file].text[range.clone()]).count() > MAX_SOURCE_LEN {
             return Err(Problem::SourceTooLarge);
         }
         sources.append(code, file, range);

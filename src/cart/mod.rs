@@ -21,6 +21,7 @@ pub use decompress::decompress;
 pub use error::{Error, Problem, WriteError};
 pub use load::{Files, MAX_FILE_LEN, MAX_SOURCE_LEN, read};
 pub use sources::{FileLine, Place, SourceFile, Sources};
+pub use text::decode as decode_text;
 
 use crate::p8scii;
 
@@ -38,8 +39,8 @@ pub struct Cart {
     pub label: Option<Label>,
     /// The two lines under the label of a `.p8.png`, in P8SCII.
     pub title: [Vec<u8>; 2],
-    /// The `__meta:NAME__` sections of a `.p8` file: each one's name and lines.
-    pub meta: Vec<(String, Vec<String>)>,
+    /// The `__meta:NAME__` sections of a `.p8` file: each one's name, and its lines with their ends.
+    pub meta: Vec<(String, String)>,
     /// Where the code came from.
     pub sources: Sources,
 }

@@ -1,24 +1,24 @@
 //! The `.p8.rom` format: the data, then the code.
 
+use super::decompress::is_compressed;
 use super::layout::END;
 use super::{Cart, Problem, WriteError, decompress};
 use crate::size::{self, MAX_CHARS, MAX_COMPRESSED};
 
 pub const ROM_LEN: usize = END + MAX_COMPRESSED;
 
-/// A file no longer than the space for code is code alone. Any other is padded with zeros.
+/// A file no longer than the space for code is code alone.
 pub fn read(bytes: &[u8]) -> Result<Cart, Problem> {
-    if bytes.len() > ROM_LEN {
-        return Err(Problem::RomSize);
-    }
     let mut cart = Cart::default();
-    let mut stored = bytes;
-    if bytes.len() > MAX_COMPRESSED {
-        let data;
-        (data, stored) = bytes.split_at(END.min(bytes.len()));
-        cart.data.fill(0);
-        cart.data[..data.len()].copy_from_slice(data);
-    }
+    let stored = match bytes.len() {
+        ROM_LEN => {
+            cart.data.copy_from_slice(&bytes[..END]);
+            &bytes[END..]
+        }
+        // Plain code has no NUL, and the data at the start of a whole ROM nearly always has.
+        ..=MAX_COMPRESSED if is_compressed(bytes) || !bytes.contains(&0) => bytes,
+        _ => return Err(Problem::RomSize),
+    };
     cart.code = decompress(stored).ok_or(Problem::DamagedCode)?;
     Ok(cart)
 }

@@ -171,6 +171,9 @@ fn the_title_outlives_its_comments() {
 fn writing_refuses_to_lose_anything() {
     let mut cart = Cart::from_code("x=[[\n__gfx__\n]]");
     assert_eq!(write(&cart, Format::Text), Err(WriteError::AmbiguousLine(2)));
+    for line in ["#include a.lua", "--@sprites are below"] {
+        assert_eq!(write(&Cart::from_code(format!("x=1\n{line}")), Format::Text), Err(WriteError::AmbiguousLine(2)));
+    }
     cart.data[0] = 1;
     assert_eq!(write(&cart, Format::Lua), Err(WriteError::DataInLua));
     assert_eq!(write(&Cart::from_code(vec![b' '; 70000]), Format::Png), Err(WriteError::TooLong(70000)));

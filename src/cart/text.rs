@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use super::directives::{self, Directive};
 use super::layout::*;
-use super::{Cart, Data, LABEL_SIDE, Problem, WriteError, directives, title_of};
+use super::{Cart, Data, LABEL_SIDE, Problem, WriteError, title_of};
 use crate::p8scii;
 
 const SIGNATURE: &str = "pico-8 cartridge";
@@ -100,7 +101,7 @@ pub fn read(text: &str) -> Result<(Cart, Range<usize>), Fault> {
         if let Some(name) = section_name(line) {
             (section, row) = (name, 0);
             if let Some(name) = name.strip_prefix("meta:").filter(|_| name != TITLE_SECTION) {
-                cart.meta.push((name.into(), Vec::new()));
+                cart.meta.push((name.into(), String::new()));
             }
             continue;
         }
@@ -112,7 +113,7 @@ pub fn read(text: &str) -> Result<(Cart, Range<usize>), Fault> {
             TITLE_SECTION => {}
             _ if section.starts_with("meta:") => {
                 if let Some((_, lines)) = cart.meta.last_mut() {
-                    lines.push(line.into());
+                    lines.extend([line, "\n"]);
                 }
             }
             _ if line.trim().is_empty() => continue,
@@ -125,7 +126,7 @@ pub fn read(text: &str) -> Result<(Cart, Range<usize>), Fault> {
         }
         row += 1;
     }
-    Ok((cart, code))
+    if section.is_empty() { Err((Problem::NoSections, text.len()..text.len())) } else { Ok((cart, code)) }
 }
 
 /// Calls `store` with the position and value of each digit of a line. It answers whether there was room.
@@ -195,10 +196,11 @@ fn digits(values: impl Iterator<Item = u8>) -> String {
 
 pub fn write(cart: &Cart) -> Result<String, WriteError> {
     let code = p8scii::decode(&cart.code);
-    let includes = directives::scan(&code).into_iter().filter(|(range, _)| code[range.clone()].starts_with('#'));
-    let include_line = includes.map(|(range, _)| code[..range.start].matches('\n').count()).next();
+    let is_comment = |directive: &Result<_, _>| matches!(directive, Ok(Directive::Sprites { .. }));
+    let directive = directives::scan(&code).into_iter().find(|(_, directive)| !is_comment(directive));
+    let directive_line = directive.map(|(range, _)| code[..range.start].matches('\n').count());
     let odd_line = code.split('\n').position(|line| section_name(line).is_some() || line.contains(['\0', '\r']));
-    if let Some(line) = odd_line.or(include_line) {
+    if let Some(line) = odd_line.or(directive_line) {
         return Err(WriteError::AmbiguousLine(line + 1));
     }
     let mut text = format!("{SIGNATURE} // http://www.pico-8.com\nversion {VERSION}\n__lua__\n{code}\n");
@@ -217,7 +219,7 @@ pub fn write(cart: &Cart) -> Result<String, WriteError> {
         add(TITLE_SECTION, &cart.title.each_ref().map(|line| p8scii::decode(line)));
     }
     for (name, lines) in &cart.meta {
-        add(&format!("meta:{name}"), lines);
+        add(&format!("meta:{name}"), lines.strip_suffix('\n').map(String::from).as_slice());
     }
     Ok(text)
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::RangedU64ValueParser;
 use kilocart::cart::Cart;
 use kilocart::console::{Fault, Output, Player, Program};
 use kilocart::p8scii;
@@ -23,8 +24,12 @@ pub fn compiled(cart: Cart) -> Result<(Cart, Program), Failure> {
 }
 
 pub fn load_recording(path: &Path) -> Result<Recording, Failure> {
-    let bytes = files::read_input(path)?;
-    String::from_utf8_lossy(&bytes).parse().map_err(|error| Failure::new(format!("{}: {error}", path.display())))
+    files::read_text(path)?.parse().map_err(|error| Failure::about(path, error))
+}
+
+/// Parses a number of frames, from `least` up.
+pub fn frame_count<T: TryFrom<u64>>(least: u64) -> RangedU64ValueParser<T> {
+    RangedU64ValueParser::new().range(least..=Recording::MAX_FRAMES as u64)
 }
 
 pub fn load_recordings(paths: &[PathBuf]) -> Result<Vec<Recording>, Failure> {
@@ -63,10 +68,10 @@ pub fn explain(cart: &Cart, fault: &Fault, text: impl ToString) -> Message {
 
 /// Prints what the cart has given to `printh`, and warns of what it asked for that could not be done.
 pub fn relay(cart: &Cart, player: &mut Player) -> Result<(), Failure> {
-    for output in player.machine.take_outputs() {
-        if let Output::Line(line) = output {
-            messages::print(p8scii::decode(&line))?;
-        }
+    let line = |output| if let Output::Line(line) = output { Some(p8scii::decode(&line)) } else { None };
+    let lines: Vec<String> = player.machine.take_outputs().into_iter().filter_map(line).collect();
+    if !lines.is_empty() {
+        messages::print(lines.join("\n"))?;
     }
     for call in player.take_skipped() {
         explain(cart, &call, format!("{}, which is not carried out", call.message)).warn();

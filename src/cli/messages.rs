@@ -99,11 +99,13 @@ impl From<cart::Error> for Message {
     }
 }
 
-/// The text with a replacement for each character that could command a terminal or reorder a line.
+/// Whether a character could command a terminal or reorder a line.
+fn is_unsafe(ch: char) -> bool {
+    ch.is_control() && !matches!(ch, '\n' | '\t') || matches!(ch, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text with a replacement for each unsafe character.
 pub fn printable(text: &str) -> String {
-    let is_unsafe = |ch: char| {
-        ch.is_control() && !matches!(ch, '\n' | '\t') || matches!(ch, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     text.replace(is_unsafe, "\u{fffd}")
 }
 
@@ -114,7 +116,12 @@ pub fn print(text: impl AsRef<str>) -> Result<(), Failure> {
 
 /// Writes one JSON object to standard output.
 pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    write_line(&serde_json::to_string_pretty(value).map_err(Failure::new)?)
+    let mut json = String::new();
+    // JSON itself escapes only the controls below the space. The others can be nowhere but in a string.
+    for ch in serde_json::to_string_pretty(value).map_err(Failure::new)?.chars() {
+        if is_unsafe(ch) { json += &format!("\\u{:04x}", u32::from(ch)) } else { json.push(ch) }
+    }
+    write_line(&json)
 }
 
 fn write_line(line: &str) -> Result<(), Failure> {

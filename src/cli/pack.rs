@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use kilocart::cart::Problem;
 use kilocart::cart::picture::PictureError;
-use kilocart::cart::{MAX_FILE_LEN, Problem};
 use kilocart::pack::animation::{self, Options, PAGES, Packed, ReadError, Reader, TILE_SIDES};
 use kilocart::report::FORMAT;
 use kilocart::size::Measure;
@@ -101,11 +101,7 @@ fn groups(paths: &[PathBuf]) -> Result<Vec<Group>, Failure> {
 }
 
 fn read_into(reader: &mut Reader, path: &Path) -> Result<(), Failure> {
-    let bytes = files::read(path).map_err(|error| Failure::about(path, Problem::Unreadable(error)))?;
-    if bytes.len() > MAX_FILE_LEN {
-        return Err(Failure::about(path, Problem::FileTooLarge));
-    }
-    reader.read(&bytes).map_err(|error| match error {
+    reader.read(&files::read_input(path)?).map_err(|error| match error {
         ReadError::Frame(_, PictureError::OffPalette { .. } | PictureError::Translucent { .. }) => {
             Failure::about(path, error).with_note("--nearest reads every pixel as the nearest colour")
         }

@@ -62,7 +62,7 @@ impl Recipe {
     /// A saved report, or the report of a cart: as it stands, or of what it `builds` into.
     pub fn report(&self, path: &Path, builds: bool) -> Result<Report, Failure> {
         if files::has_ending(path, "json") {
-            return Report::from_json(&files::read_input(path)?).map_err(|error| Failure::about(path, error));
+            return Report::from_json(files::read_text(path)?.as_bytes()).map_err(|error| Failure::about(path, error));
         }
         if !builds {
             return Ok(Report::of_cart(&files::load(path)?));

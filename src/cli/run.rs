@@ -9,6 +9,8 @@ use super::messages::{Failure, Message};
 use super::{Status, carts, files};
 
 const DEFAULT_FRAMES: usize = 300;
+/// A GIF is held in memory until it is whole.
+const MAX_GIF_FRAMES: usize = 10_000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kilocart run game.p8 --input jump.txt --gif jump.gif")]
@@ -16,7 +18,7 @@ pub struct Args {
     /// A .p8, .p8.png, .p8.rom or .lua file
     cart: PathBuf,
     /// Stop after this many frames [default: 300, or the length of the recording]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = carts::frame_count::<usize>(0))]
     frames: Option<usize>,
     /// The seed of rnd [default: 0, or that of the recording]
     #[arg(long, value_name = "N")]
@@ -41,6 +43,10 @@ pub fn main(args: &Args) -> Result<Status, Failure> {
     carts::check_outputs([&args.png, &args.gif], &[&cart], args.input.as_slice())?;
     let frames = args.frames.or(recording.as_ref().map(|recording| recording.frames.len())).unwrap_or(DEFAULT_FRAMES);
     let recording = recording.unwrap_or_default();
+    if args.gif.is_some() && frames > MAX_GIF_FRAMES {
+        return Err(Failure::new(format!("a GIF may have at most {MAX_GIF_FRAMES} frames, and this run has {frames}"))
+            .with_note("--frames makes the run shorter"));
+    }
 
     let mut player = Player::new(&program, args.seed.unwrap_or(recording.seed));
     let mut gif = args.gif.as_ref().map(|_| Gif::new(args.scale)).transpose().map_err(Failure::new)?;

@@ -4,6 +4,8 @@ use super::{CYCLES_PER_SECOND, Fault, Input, Machine, Pace, Program, Readings, S
 
 /// How long a cart that can flip may take over one frame, in the console's seconds.
 const PATIENCE: u64 = 20;
+/// Ends a frame of a loop whose work, such as `printh` or `run`, takes our time but little of the console's.
+const FREE_FRAME_FUEL: u64 = CYCLES_PER_SECOND / 2;
 
 /// A machine whose frames also end when their time is up.
 #[derive(Clone, Debug)]
@@ -33,7 +35,8 @@ impl Player {
 
     /// Runs one frame, and says whether there will be another. A callback that never returns is an error.
     pub fn frame(&mut self, input: Input) -> Result<bool, Fault> {
-        let deadline = self.machine.fuel_used() + PATIENCE * CYCLES_PER_SECOND;
+        let allowance = if self.free_running { FREE_FRAME_FUEL } else { PATIENCE * CYCLES_PER_SECOND };
+        let deadline = self.machine.fuel_used() + allowance;
         loop {
             let fuel_left = deadline.saturating_sub(self.machine.fuel_used());
             let begun = if self.machine.is_between_frames() { 0 } else { self.machine.cycles() };

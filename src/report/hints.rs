@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 use crate::analysis::{Facts, Kinds, Object, TableFacts};
 use crate::builtins::{self, Builtin};
 use crate::cart::{Cart, FileLine};
-use crate::p8scii;
 use crate::size::Measure;
 use crate::syntax::lexer::Token;
 use crate::syntax::{self, Expr, ExprId, Naming, Node, Span, Tree, VarId, VarKind};
+use crate::{foreign, p8scii};
 
 /// How many names a hint lists.
 const LISTED: usize = 4;
+/// How many unset globals are told of. Each is compared with every other name.
+const MOST_UNSET: usize = 50;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Hint {
@@ -35,7 +37,11 @@ pub fn hints(source: &Cart, output: &[u8], measure: Measure) -> Vec<Hint> {
         let span = tree.expr_note(expr).span;
         Hint { place: source.sources.line(span.start as usize), message, at_stake, span }
     };
-    let mut hints: Vec<Hint> = survey.unset_globals().map(|(read, message)| hint(read, message, None)).collect();
+    let mut hints: Vec<Hint> =
+        survey.unset_globals().take(MOST_UNSET).map(|(read, message)| hint(read, message, None)).collect();
+    // A slip says more about its name than that it is never set.
+    let slips: BTreeSet<usize> = foreign::slips(source).into_iter().map(|slip| slip.range.start).collect();
+    hints.retain(|hint| !slips.contains(&hint.span.range().start));
 
     let printed: BTreeSet<&[u8]> = Token::lexer(output).spanned().map(|(_, span)| &output[span]).collect();
     let mut told = BTreeSet::new();

@@ -66,6 +66,8 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
         makers.push((stmt, given));
     }
     require(!makers.is_empty() && keys.len() <= if declaration.is_some() { 12 } else { 60 })?;
+    let mut kept_fields = cx.tree.vars().filter(|&var| cx[var].kind == VarKind::Key && cx[var].naming == Naming::Kept);
+    require(kept_fields.all(|field| !keys.contains(&Expr::Str(cx[field].name))))?;
 
     let kind = cx[var].kind;
     let mut part =

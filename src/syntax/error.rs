@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use lalrpop_util::ParseError;
+use logos::Logos;
 
 use super::Span;
 use super::lexer::{LexError, Token};
@@ -53,7 +54,29 @@ pub(super) fn explain(error: ParseError<usize, Token, Error>, code: &[u8], token
             (Span::new(location, location), "something else".to_owned(), Vec::new())
         }
     };
-    Error::new(span, format!("expected {}, found {found}", wanted(&expected)))
+    let cause = foreign_form(span, code, tokens).map(|cause| format!("; {cause}")).unwrap_or_default();
+    Error::new(span, format!("expected {}, found {found}{cause}", wanted(&expected)))
+}
+
+/// Names the habit from another Lua that stopped the parser, going by the token at `span` and the one before it.
+fn foreign_form(span: Span, code: &[u8], tokens: &[Spanned]) -> Option<String> {
+    let at = tokens.partition_point(|token| token.0 < span.range().start);
+    tokens.iter().enumerate().skip(at.saturating_sub(1)).take(2).find_map(|(at, &(start, token, end))| {
+        let (text, small) = (&code[start..end], code[start..end].to_ascii_lowercase());
+        let follows_number = tokens[..at].last().is_some_and(|before| (before.1, before.2) == (Token::Number, start));
+        if token == Token::Name && Token::lexer(&small).next() != Some(Ok(Token::Name)) {
+            Some(not_in_capitals(&p8scii::decode(text)))
+        } else if follows_number && small.strip_prefix(b"e").is_some_and(|rest| rest.iter().all(u8::is_ascii_digit)) {
+            Some("the console's numbers have no exponent".to_owned())
+        } else {
+            code[start..].starts_with(b"<const>").then(|| "the console has no `<const>`".to_owned())
+        }
+    })
+}
+
+/// What to say of a word that the console knows only in small letters.
+pub fn not_in_capitals(word: &str) -> String {
+    format!("the console reads a file's capitals as other letters, so `{word}` is not `{}`", word.to_ascii_lowercase())
 }
 
 fn describe((start, token, end): Spanned, code: &[u8]) -> String {

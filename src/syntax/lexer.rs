@@ -201,20 +201,20 @@ fn long_string(lexer: &mut Lexer<Token>) -> Result<(), LexError> {
     close_long(lexer, level).ok_or(LexError::UnfinishedString)
 }
 
+/// What is never closed runs to the end, so that no later bracket searches the same text again.
 fn close_long(lexer: &mut Lexer<Token>, level: usize) -> Option<()> {
     let closes = |text: &[u8]| text[0] == b']' && text[level + 1] == b']' && text[1..=level].iter().all(|&b| b == b'=');
-    let length = lexer.remainder().windows(level + 2).position(closes)?;
-    lexer.bump(length + level + 2);
-    Some(())
+    let end = lexer.remainder().windows(level + 2).position(closes).map(|length| length + level + 2);
+    lexer.bump(end.unwrap_or(lexer.remainder().len()));
+    end.map(drop)
 }
 
 fn quoted(lexer: &mut Lexer<Token>) -> Result<(), LexError> {
     let (quote, rest) = (lexer.slice()[0], lexer.remainder());
     let mut at = 0;
-    while let Some(&byte) = rest.get(at) {
+    while let Some(&byte) = rest.get(at).filter(|&&byte| byte != b'\n') {
         at += 1;
         match byte {
-            b'\n' => break,
             b'\\' if rest.get(at) == Some(&b'z') => {
                 at += 1 + rest[at + 1..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
             }
@@ -226,5 +226,6 @@ fn quoted(lexer: &mut Lexer<Token>) -> Result<(), LexError> {
             _ => {}
         }
     }
+    lexer.bump(at.min(rest.len()));
     Err(LexError::UnfinishedString)
 }

@@ -23,6 +23,7 @@ lalrpop_util::lalrpop_mod!(
 pub use compare::same_program;
 pub use copy::Copier;
 pub use error::Error;
+pub(crate) use error::not_in_capitals;
 pub use printer::print;
 pub use resolve::MAX_DEPTH;
 pub use tree::*;

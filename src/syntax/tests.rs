@@ -151,6 +151,14 @@ fn errors_say_what_was_expected() {
     assert_eq!(refusal("function f() return ... end").1, "...");
 }
 
+#[test]
+fn what_is_never_closed_is_one_token() {
+    use logos::Logos;
+    for (code, tokens) in [("[[ [[\n[[", 1), ("--[[ --[[\n--[[", 1), ("'\\'\\'\\'\nx", 3)] {
+        assert_eq!(lexer::Token::lexer(code.as_bytes()).count(), tokens, "{code}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 

@@ -13,9 +13,6 @@ const VERSION: &str = "1";
 /// The letters of the buttons, in the order of their bits.
 const BUTTONS: &str = "LRUDOX";
 
-/// Over four hours at 60 frames a second.
-const LONGEST: usize = 1_000_000;
-
 /// All that it takes to play a cart again exactly.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Recording {
@@ -32,6 +29,9 @@ pub struct RecordingError {
 }
 
 impl Recording {
+    /// Over four hours at 60 frames a second.
+    pub const MAX_FRAMES: usize = 1_000_000;
+
     /// The input of a frame. After the end, nothing is pressed.
     pub fn input(&self, frame: usize) -> Input {
         let resting = || Input { mouse: self.frames.last().map_or((0, 0), |last| last.mouse), ..Input::default() };
@@ -44,8 +44,8 @@ impl Recording {
             return words.next().map_or(Ok(()), |extra| Err(format!("unexpected {extra:?} after the seed")));
         }
         let count: usize = number(first, "a number of frames")?;
-        if count > LONGEST - self.frames.len() {
-            return Err(format!("a recording may have at most {LONGEST} frames"));
+        if count > Self::MAX_FRAMES - self.frames.len() {
+            return Err(format!("a recording may have at most {} frames", Self::MAX_FRAMES));
         }
         let mut input = Input::default();
         words.try_for_each(|word| read_word(word, &mut input))?;
@@ -89,7 +89,7 @@ impl FromStr for Recording {
     type Err = RecordingError;
 
     fn from_str(text: &str) -> Result<Self, RecordingError> {
-        let lines = text.trim_start_matches('\u{feff}').lines().map(|line| line.split('#').next().unwrap_or(line));
+        let lines = text.lines().map(|line| line.split('#').next().unwrap_or(line));
         let mut lines = (1..)
             .zip(lines.map(str::split_whitespace))
             .filter_map(|(line, mut words)| Some((line, words.next()?, words)));

@@ -23,7 +23,7 @@ pub struct Args {
     /// The cart that should behave the same
     second: PathBuf,
     /// Explore this many frames in all [default: as many as a few seconds allow]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", value_parser = carts::frame_count::<u32>(1))]
     frames: Option<u32>,
     /// Decides the inputs and the seeds of rnd that are tried
     #[arg(long, value_name = "N", default_value_t = 0)]
