@@ -20,8 +20,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use messages::Failure;
 
-/// Enough for the deepest nesting that the parser accepts. It is address space, not memory, until it is used.
-const STACK_SIZE: usize = 64 << 20;
+/// Over four times what the deepest nesting takes. Each thread reserves it, which counts against a cap on memory.
+const STACK_SIZE: usize = 16 << 20;
 
 const EXIT_STATUSES: &str = "\
 Exit status:

@@ -98,11 +98,7 @@ fn a_place_that_cannot_be_written() {
 #[test]
 fn a_write_that_fails_midway_leaves_the_old_file() {
     let folder = folder(&[("a.lua", "?1"), ("out.p8.png", "old")]);
-    let without_room = "trap '' XFSZ; ulimit -f 1; exec \"$0\" build a.lua --effort quick -o out.p8.png";
-    let mut shell = std::process::Command::new("sh");
-    let output =
-        shell.args(["-c", without_room, env!("CARGO_BIN_EXE_kilocart")]).current_dir(&folder).output().unwrap();
-    let said = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(2) && said.contains("cannot be written"), "{said}");
+    let ran = run_after(&folder, "trap '' XFSZ; ulimit -f 1", "build a.lua --effort quick -o out.p8.png");
+    assert_refused(&ran, "cannot be written");
     assert_eq!((get(&folder, "out.p8.png"), fs::read_dir(&folder).unwrap().count()), (b"old".to_vec(), 2));
 }

@@ -66,6 +66,15 @@ fn nesting_depth() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn many_threads_start_under_a_cap_of_one_gigabyte() {
+    // The allocator's own reservations vary with timing, so it gets one arena.
+    let limits = "ulimit -v 1048576; export RAYON_NUM_THREADS=24 MALLOC_ARENA_MAX=1";
+    let ran = run_after(&folder(&[("a.lua", "?1")]), limits, "build a.lua --effort quick");
+    assert_eq!((ran.status, ran.err.as_str()), (0, ""));
+}
+
 #[test]
 fn image_size() {
     let folder = folder(&[("a.lua", "--@sprites wide.png")]);

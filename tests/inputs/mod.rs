@@ -30,6 +30,16 @@ fn run(folder: &TempDir, command: &str, file: &str) -> Ran {
     kilocart(folder, &command.split(' ').map(|word| if word == "{}" { file } else { word }).collect::<Vec<_>>())
 }
 
+/// Runs a command once a shell has set some limits.
+#[cfg(unix)]
+fn run_after(folder: &TempDir, limits: &str, command: &str) -> Ran {
+    let script = format!("{limits}; exec \"$0\" {command}");
+    let mut shell = std::process::Command::new("sh");
+    let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_kilocart")]).current_dir(folder).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Ran { status: output.status.code().unwrap(), out, err }
+}
+
 fn put(folder: &TempDir, name: &str, bytes: impl AsRef<[u8]>) {
     fs::write(folder.path().join(name), bytes).unwrap();
 }
