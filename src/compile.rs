@@ -148,7 +148,17 @@ impl Job<'_> {
     fn search<'a>(&'a self, terms: &'a Terms, cpu: Option<&'a CpuLimit>) -> Search<'a> {
         let BuildOptions { measure, seed, stop, progress, .. } = *self.options;
         let keeps_limits = console::check_limits(&self.tree).is_ok();
-        Search { measure, seed, banned: &terms.banned, cpu, keeps_limits, records: terms.records, stop, progress }
+        Search {
+            measure,
+            seed,
+            is_blank: !self.options.keep_data,
+            banned: &terms.banned,
+            cpu,
+            keeps_limits,
+            records: terms.records,
+            stop,
+            progress,
+        }
     }
 
     fn cpu_limit(&self, reference: &Reference, terms: &Terms) -> Option<CpuLimit> {

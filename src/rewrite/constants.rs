@@ -5,7 +5,7 @@ use super::prelude::*;
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "constants",
     summary: "A variable or parameter that is always the same constant or builtin is written as that.",
-    example: ("g=30?g*2,g", "g=30?30*2,30"),
+    example: ("g=30?g*2,g", "?30*2,30"),
     role: Role::Opens,
     reach: Reach::InPlace,
     propose: Propose::Var(propose),
@@ -20,6 +20,12 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
         .filter(|usage| !usage.reads.is_empty() && matches!(cx[var].kind, VarKind::Global | VarKind::Local))?;
     let value = cx.facts().values.of_var(var);
     require(!cx.facts().values.globals_are_open() && usage.reads.iter().all(|&read| cx.is_replaceable(read)))?;
+    // A lone store goes at once, so that the edit can be measured for what it is worth.
+    let is_needless = |&stmt: &StmtId| {
+        cx.is_ordinary(var)
+            && cx.assignment(stmt).is_some_and(|(_, value)| cx.is_literal(value) || cx.as_var(value).is_some())
+    };
+    let store = if let [write] = usage.writes[..] { cx.stmt_of(write).filter(is_needless) } else { None };
     for &read in &usage.reads {
         match (cx.literal_of(value), value.objects.only()) {
             (Some(Expr::Str(text)), _) if cx[text].len() > LONGEST_COPIED && usage.reads.len() > 1 => return None,
@@ -36,7 +42,7 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
             _ => return None,
         }
     }
-    Some(())
+    store.map_or(Some(()), |store| cx.splice(store, &[]))
 }
 
 #[cfg(test)]
@@ -48,7 +54,7 @@ mod tests {
     fn follows_arguments_presets_and_aliases() {
         applies(&REWRITE, "function f(c)?c\nend f(77)f(77)", "function f(c)?77\nend f(77)f(77)");
         applies(&REWRITE, "?btn(❎)", "?btn(5)");
-        applies(&REWRITE, "r=rnd?r()", "r=rnd?rnd()");
+        applies(&REWRITE, "r=rnd?r()", "?rnd()");
     }
 
     #[test]

@@ -12,6 +12,14 @@ pub(super) static REWRITE: Rewrite = Rewrite {
     propose: Propose::Func(propose),
 };
 
+/// The targets of a statement that only assigns the results of `call` to different variables.
+fn plain_targets(cx: &Cx, stmt: StmtId, call: ExprId) -> Option<Vec<ExprId>> {
+    let Stmt::Assign(targets, values) = cx[stmt] else { return None };
+    let vars = cx[targets].iter().map(|&target| cx.as_var(target)).collect::<Option<Vec<_>>>()?;
+    let are_different = vars.iter().enumerate().all(|(at, var)| !vars[..at].contains(var));
+    (cx[values] == [call] && are_different).then(|| cx[targets].to_vec())
+}
+
 fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
     let (callers, facts) = (cx.sole_callers(func)?, cx.facts());
     let (count, _) = facts.values.result_counts(func).filter(|&(least, most)| least == most && least > 0)?;
@@ -73,6 +81,16 @@ fn propose(cx: &mut Cx, func: FuncId) -> Option<()> {
         let moved = cx.lift(call);
         cx.tree.set_results(moved, Results::First);
         let moved = cx.stmt(Stmt::Call(moved));
+        if let Some(targets) = plain_targets(cx, stmt, call).filter(|targets| targets.len() == taken && taken > 1) {
+            // Apart, each copy can be forwarded.
+            let copies = targets.into_iter().zip(&results).map(|(target, &result)| {
+                let result = cx.var(result);
+                cx.assign(&[target], &[result])
+            });
+            let stmts: Vec<StmtId> = std::iter::once(moved).chain(copies).collect();
+            cx.splice(stmt, &stmts)?;
+            continue;
+        }
         cx.insert_before(stmt, &[moved])?;
         match *results[..taken].iter().map(|&result| cx.var(result)).collect::<Vec<_>>() {
             [only] => cx.replace_by(call, only)?,

@@ -1,6 +1,7 @@
 //! The rewrites. Each proves that an edit keeps the cart's behaviour and makes it; the search decides whether it pays.
 
 mod assignments;
+mod bit_tests;
 mod branches;
 mod buttons;
 mod callbacks;
@@ -27,6 +28,7 @@ mod globalise;
 mod inline;
 mod lists;
 mod loops;
+mod metatables;
 mod object_env;
 mod one_result;
 mod outline;
@@ -47,8 +49,9 @@ mod superloop;
 #[cfg(test)]
 mod testing;
 mod truthiness;
+mod unseen_bits;
 
-pub use engine::{Attempt, Cx, Editor, Pending, Site};
+pub use engine::{Attempt, Cx, Editor, Goal, Pending, Site};
 
 use crate::syntax::{ExprId, FuncId, StmtId, VarId};
 
@@ -131,6 +134,7 @@ pub static ALL: &[&Rewrite] = &[
     &constructors::KEYS,
     &records::REWRITE,
     &records::FUNCTIONS,
+    &metatables::REWRITE,
     &split_webs::REWRITE,
     &forward::REWRITE,
     &globalise::REWRITE,
@@ -143,6 +147,7 @@ pub static ALL: &[&Rewrite] = &[
     &shortcuts::FLOOR,
     &shortcuts::REWRITE,
     &shortcuts::APPEND,
+    &unseen_bits::REWRITE,
     &sums::COLLECT,
     &sums::REORDER,
     &sums::FACTOR,
@@ -155,6 +160,8 @@ pub static ALL: &[&Rewrite] = &[
     &buttons::REWRITE,
     &choices::CLAMP,
     &choices::REWRITE,
+    &bit_tests::CHOICE,
+    &bit_tests::FLAG,
     &branches::NEST,
     &branches::SHARE,
     &branches::GUARD,
@@ -164,6 +171,8 @@ pub static ALL: &[&Rewrite] = &[
     &loops::BOUNDS,
     &loops::ITERATORS,
     &loops::FOREACH,
+    &lists::ZEROS,
+    &lists::POSITION,
     &lists::COUNT,
     &superloop::FUSE,
     &superloop::FLATTEN,

@@ -69,24 +69,74 @@ fn has_plain_printing(cx: &Cx) -> bool {
             .any(|registers| facts.pokes(registers))
 }
 
-/// Where printing `text` from (0,0) leaves the cursor, and the last colour that it sets, for the codes written here.
-fn trace(text: &[u8]) -> Option<(i32, i32, Option<i32>)> {
-    let (mut x, mut y, mut colour, mut bytes) = (0, 0, None, text.iter());
-    while let Some(&byte) = bytes.next() {
-        let mut parameter = || {
-            char::from(*bytes.next().filter(|byte| !byte.is_ascii_uppercase())?).to_digit(36).map(|value| value as i32)
-        };
-        match byte {
-            3 => x += parameter()? - 16,
-            4 => y += parameter()? - 16,
-            5 => (x, y) = (x + parameter()? - 16, y + parameter()? - 16),
-            b'\n' => (x, y) = (0, y + 6),
-            12 => colour = Some(parameter()?),
-            ..16 => return None,
-            _ => x += if byte < 128 { 4 } else { 8 },
+/// Where some text leaves the cursor, from where it began, and the last colour that it sets.
+#[derive(Clone, Copy)]
+struct Cursor {
+    /// Unknown after text of unknown length.
+    x: Option<i32>,
+    y: i32,
+    pen: Option<i32>,
+    /// What a jump does to the margin is not known, so no new line may follow one.
+    has_jumped: bool,
+}
+
+impl Cursor {
+    const START: Self = Self { x: Some(0), y: 0, pen: None, has_jumped: false };
+
+    /// Follows the codes that are written here. A jump can be followed only from a known `origin`.
+    fn past(mut self, text: &[u8], origin: Option<(i32, i32)>) -> Option<Self> {
+        let mut bytes = text.iter().copied();
+        while let Some(byte) = bytes.next() {
+            require(byte != 6 || bytes.next() == Some(b'j'))?;
+            let mut parameter = || {
+                char::from(bytes.next().filter(|byte| !byte.is_ascii_uppercase())?)
+                    .to_digit(36)
+                    .map(|value| value as i32)
+            };
+            let (dx, dy) = match byte {
+                3 => (parameter()? - 16, 0),
+                4 => (0, parameter()? - 16),
+                5 => (parameter()? - 16, parameter()? - 16),
+                6 => {
+                    (self.x, self.y) = (Some(4 * parameter()? - origin?.0), 4 * parameter()? - origin?.1);
+                    self.has_jumped = true;
+                    continue;
+                }
+                b'\n' if !self.has_jumped => {
+                    self.x = Some(0);
+                    (0, 6)
+                }
+                12 => {
+                    self.pen = Some(parameter()?);
+                    continue;
+                }
+                ..16 => return None,
+                _ => (if byte < 128 { 4 } else { 8 }, 0),
+            };
+            (self.x, self.y) = (self.x.map(|x| x + dx), self.y + dy);
         }
+        Some(self)
     }
-    Some((x, y, colour))
+
+    /// Past constants and numbers that are joined.
+    fn past_parts(self, cx: &Cx, parts: &[ExprId], origin: Option<(i32, i32)>) -> Option<Self> {
+        parts.iter().try_fold(self, |cursor, &part| match cx[part] {
+            Expr::Str(text) => cursor.past(&cx[text], origin),
+            _ => cx.is_number(part).then_some(Self { x: None, ..cursor }),
+        })
+    }
+
+    /// The shortest codes that go on to this place, from where the text began.
+    fn way_to(self, (dx, dy): (i32, i32), origin: Option<(i32, i32)>) -> Option<Vec<u8>> {
+        let by_lines = (1..if self.has_jumped { 1 } else { 6 })
+            .filter_map(|lines| Some([vec![b'\n'; lines as usize], movement(dx, dy - self.y - 6 * lines)?].concat()));
+        let by_jump = origin.and_then(|(left, top)| {
+            let (x, y) = (left + dx, top + dy);
+            Some([vec![6, b'j', digit(x.div_euclid(4))?, digit(y.div_euclid(4))?], movement(x % 4, y % 4)?].concat())
+        });
+        let ways = by_lines.chain(self.x.and_then(|x| movement(dx - x, dy - self.y))).chain(by_jump);
+        ways.min_by_key(|codes| codes.len() + codes.iter().filter(|&&code| code == b'\n').count())
+    }
 }
 
 /// The codes that move the cursor by this much.
@@ -135,12 +185,11 @@ fn leading_text(cx: &Cx, text: ExprId) -> Option<(Vec<u8>, Option<ExprId>)> {
     }
 }
 
-/// Whether some text is made of numbers and of constants without codes or line ends.
-fn is_plain_line(cx: &Cx, text: ExprId) -> bool {
+/// What is joined to make some text.
+fn parts_of(cx: &Cx, text: ExprId) -> Vec<ExprId> {
     match cx[text] {
-        Expr::Binary(BinOp::Concat, head, rest) => is_plain_line(cx, head) && is_plain_line(cx, rest),
-        Expr::Str(constant) => cx[constant].iter().all(|&byte| byte >= 16),
-        _ => cx.is_number(text),
+        Expr::Binary(BinOp::Concat, head, rest) => [parts_of(cx, head), parts_of(cx, rest)].concat(),
+        _ => vec![text],
     }
 }
 
@@ -149,45 +198,54 @@ fn with_text(cx: &mut Cx, constant: &[u8], rest: Option<ExprId>) -> ExprId {
     rest.map_or(constant, |rest| cx.binary(BinOp::Concat, constant, rest))
 }
 
+/// Whether the camera is at rest at `stmt`. Only then is it known where a jump lands.
+fn has_no_camera(cx: &Cx, stmt: StmtId) -> bool {
+    let is_reset = |(block, at): (BlockId, usize)| {
+        let may_move = |&&stmt: &&StmtId| cx.effects(stmt).state_writes.meets(State::DRAW) || cx.has_labels(&[stmt]);
+        let last = cx[block][..at].iter().rev().take(20).find(may_move);
+        last.and_then(|&last| cx.call_of(cx.stmt_call(last)?, Builtin::Camera)).is_some_and(|args| args.is_empty())
+    };
+    !cx.facts().calls.uses(Builtin::Camera) && !cx.facts().pokes(0x5f28..=0x5f2b)
+        || cx.place(stmt).is_some_and(is_reset)
+}
+
 fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (call, next) = (cx.stmt_call(at)?, cx.next(at)?);
     let (mut first, second) = (cx.call_of(call, Builtin::Print)?, cx.call_of(cx.stmt_call(next)?, Builtin::Print)?);
-    require(matches!((first.len(), second.len()), (3 | 4, 3 | 4)) && matches!(cx[first[0]], Expr::Str(_)))?;
+    require(matches!((first.len(), second.len()), (3 | 4, 3 | 4)))?;
     // Without frames, each change to the screen is seen by itself.
     require(cx.facts().calls.has_frames)?;
-    let mut text = cx.tree.text(first[0])?.to_vec();
-    let (x, y, pen) = trace(&text)?;
+    let (mut head, mut tail) = (parts_of(cx, first[0]), parts_of(cx, second[0]));
+    let origin = |args: &[ExprId]| cx.integer(args[1]).zip(cx.integer(args[2])).filter(|_| has_no_camera(cx, at));
+    let cursor = Cursor::START.past_parts(cx, &head, origin(&first))?;
     let (dx, dy) = (distance(cx, first[1], second[1])?, distance(cx, first[2], second[2])?);
-    let (more, rest) = leading_text(cx, second[0])?;
+    Cursor::START.past_parts(cx, &tail, origin(&second))?;
     // A new line goes back to the first print's margin, which is only right if the second's is the same.
-    require(
-        trace(&more).is_some()
-            && (dx == 0 || !more.contains(&b'\n'))
-            && rest.is_none_or(|rest| is_plain_line(cx, rest)),
-    )?;
+    let has_lines = tail.iter().any(|&part| cx.tree.text(part).is_some_and(|text| text.contains(&b'\n')));
+    require(!has_lines || dx == 0 && !cursor.has_jumped)?;
     require(
         first.iter().chain(&second).all(|&arg| cx.is_pure(arg))
             && cx.effects_of_all(&second).can_follow(&cx.own_effects(call))
             && has_plain_printing(cx),
     )?;
-    let by_lines =
-        (1..6).filter_map(|lines| Some([vec![b'\n'; lines as usize], movement(dx, dy - y - 6 * lines)?].concat()));
-    text.extend(
-        by_lines
-            .chain(movement(dx - x, dy - y))
-            .min_by_key(|codes| codes.len() + codes.iter().filter(|&&code| code == b'\n').count())?,
-    );
+    let mut codes = cursor.way_to((dx, dy), origin(&first).filter(|_| !has_lines))?;
     if let Some(&colour) = second.get(3) {
-        let is_set = pen.map_or_else(
+        let is_set = cursor.pen.map_or_else(
             || first.get(3).is_some_and(|&old| cx.same(old, colour)),
             |pen| cx.integer(colour) == Some(pen),
         );
         if !is_set {
-            text.extend([12, digit(cx.integer(colour).filter(|colour| (0..16).contains(colour))?)?]);
+            codes.extend([12, digit(cx.integer(colour).filter(|colour| (0..16).contains(colour))?)?]);
         }
     }
-    text.extend(more);
-    first[0] = with_text(cx, &text, rest);
+    let is_constant = |part: &mut ExprId| matches!(cx[*part], Expr::Str(_));
+    tail.reverse();
+    let [before, after] = [head.pop_if(is_constant), tail.pop_if(is_constant)];
+    let [before, after] = [before, after].map(|part| part.and_then(|part| cx.tree.text(part)).unwrap_or_default());
+    let middle = [before, &codes, after].concat();
+    tail.push(cx.string(&middle));
+    first[0] =
+        tail.into_iter().chain(head.into_iter().rev()).reduce(|rest, part| cx.binary(BinOp::Concat, part, rest))?;
     cx.splice(next, &[])?;
     cx.set_args(call, &first)
 }
@@ -324,6 +382,7 @@ mod tests {
     #[test]
     fn moves_sideways_and_joins_numbers() {
         applies(&JOIN, "?'ab',9,9\n?@0,20,8\nflip()", "?'ab\\+jf'..@0,9,9\nflip()");
+        applies(&JOIN, "?@0,2,2\n?'b',88,4\nflip()", "?@0 ..'\\^jm1b',2,2\nflip()");
     }
 
     #[test]

@@ -82,7 +82,13 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         }
         (Some(rises), _) => (
             Ok(vec![cx.int(0), cx.int(count as i32 - 1)]),
-            rises.into_iter().map(|rise| linear(cx, counter, rise)).collect(),
+            rises
+                .into_iter()
+                .map(|rise| {
+                    let counter = cx.var(counter);
+                    cx.linear(counter, rise)
+                })
+                .collect(),
         ),
         (None, Some(bytes)) if cx.measure != Measure::Tokens || columns.len() > 1 => {
             let width = columns.len() as i32;
@@ -128,20 +134,6 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     };
     let rolled = cx.stmt(rolled);
     cx.splice_run(at, count * period, &[rolled])
-}
-
-/// `first+counter*step`.
-fn linear(cx: &mut Cx, counter: VarId, (first, step): (Fixed, Fixed)) -> ExprId {
-    let (mut scaled, size) = (cx.var(counter), step.abs());
-    if size != Fixed::ONE {
-        let size = cx.number(size);
-        scaled = cx.binary(BinOp::Mul, scaled, size);
-    }
-    if first == Fixed::ZERO && step.0 > 0 {
-        return scaled;
-    }
-    let first = cx.number(first);
-    cx.binary(if step.0 < 0 { BinOp::Sub } else { BinOp::Add }, first, scaled)
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ fn level(cx: &mut Cx) -> Option<()> {
     let lines = calls_of(cx, |builtin| builtin == Builtin::Line)?;
     require(!cx.facts().reads_registers() && !cx.facts().pokes(0x5f34..=0x5f34))?;
     for (call, _, args) in lines {
-        let is_near = |&at: &ExprId| cx.is_number(at) && cx.value(at).range.is_within(-8000, 8000);
+        let is_near = |&at: &ExprId| cx.is_number(at) && cx.range_at(at, 9).is_within(-8000, 8000);
         let is_level = |axis: usize| {
             cx.same(args[axis], args[axis + 2]) && args[axis..axis + 3].iter().all(|&arg| cx.is_pure(arg))
         };

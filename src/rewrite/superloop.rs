@@ -2,13 +2,15 @@
 
 use super::loops::has_break;
 use super::prelude::*;
+use crate::analysis::Effects;
 
 pub(super) static FUSE: Rewrite = Rewrite {
     name: "fuse-loops",
-    summary: "Counting loops whose bodies do not affect each other become one, the shorter under a guard.",
+    summary: "Counting loops whose bodies do not affect each other become one. The shorter gets a guard, unless more \
+              passes do no harm. A set-up loop that can be repeated may join a loop that runs every frame.",
     example: ("for i=1,9do sset(i,1)end for j=1,4do printh(j)end", "for i=1,9do sset(i,1)if(i<5)printh(i)end"),
     role: Role::Shrinks,
-    reach: Reach::Moves,
+    reach: Reach::Alone,
     propose: Propose::Stmt(fuse),
 };
 
@@ -41,7 +43,7 @@ fn counting(cx: &Cx, stmt: StmtId) -> Option<Counting> {
 }
 
 /// The effects of a loop's body, without the globals that each of its passes sets before it reads them.
-fn lasting_effects(cx: &Cx, stmt: StmtId, body: &[StmtId]) -> crate::analysis::Effects {
+fn lasting_effects(cx: &Cx, stmt: StmtId, body: &[StmtId]) -> Effects {
     let mut effects = cx.effects_of_all(body);
     let vars = body.iter().flat_map(|&inner| cx.exprs_in(inner)).filter_map(|expr| cx.as_var(expr));
     for var in vars.filter(|&var| cx.is_ordinary(var) && cx.tree.var_count() <= crate::analysis::Places::EXACT_VARS) {
@@ -53,6 +55,47 @@ fn lasting_effects(cx: &Cx, stmt: StmtId, body: &[StmtId]) -> crate::analysis::E
     effects
 }
 
+/// Whether a loop of the top level can run again in every pass of the endless loop that follows, and change nothing.
+fn is_repeatable(cx: &Cx, stmt: StmtId, effects: &Effects) -> bool {
+    let Some((Tree::ROOT, position)) = cx.place(stmt) else { return false };
+    let (before, rest) = (&cx[Tree::ROOT][..position], &cx[Tree::ROOT][position + 1..]);
+    let mut is_endless = matches!(rest.last().map(|&last| cx[last]), Some(Stmt::Goto(_))) && !cx.has_labels(before);
+    rest.iter().for_each(|&later| cx.each_stmt(later, |inner| is_endless &= !matches!(cx[inner], Stmt::Return(_))));
+    let (later, pictures) = (cx.effects_of_all(rest), State::SHEET | State::SHARED | State::MAP | State::FLAGS);
+    is_endless
+        && !(effects.allocates || effects.hangs || effects.jumps || effects.writes.meets(&effects.reads))
+        && !(later.writes.meets(&effects.reads) || later.writes.meets(&effects.writes))
+        && effects.state_reads.is_empty()
+        && !effects.state_writes.meets(!pictures | later.state_writes)
+}
+
+/// Whether further passes of a loop only fill positions of a list that nothing looks at.
+fn may_overrun(cx: &Cx, counting: &Counting) -> bool {
+    let is_arithmetic = |expr| match cx[expr] {
+        Expr::Binary(op, ..) => op.is_arithmetic(),
+        Expr::Number(_) | Expr::Var(_) | Expr::Unary(UnOp::Neg, _) => cx.is_number(expr),
+        _ => false,
+    };
+    let is_inside = |&read: &ExprId| {
+        matches!(cx.parent_expr(read).map(|access| cx[access]), Some(Expr::Index(list, key))
+            if list == read && cx.is_number(key) && cx.value(key).range.is_within(i16::MIN.into(), counting.last + 1))
+    };
+    let is_new_table = |&write: &ExprId| {
+        cx.stmt_of(write)
+            .and_then(|stmt| cx.definition(stmt))
+            .is_some_and(|(_, value)| matches!(cx[value], Expr::Table(_)))
+    };
+    let fills_a_list = |&stmt: &StmtId| {
+        let (target, value) = cx.assignment(stmt)?;
+        let Expr::Index(list, key) = cx[target] else { return None };
+        let var = cx.as_var(list).filter(|&var| cx.is_ordinary(var) && cx[var].kind == VarKind::Global)?;
+        let usage = cx.usage(var).filter(|usage| usage.writes.iter().all(is_new_table))?;
+        require(cx.as_var(key) == Some(counting.var) && usage.reads.iter().all(is_inside))?;
+        require(cx.exprs_in(value).into_iter().all(is_arithmetic))
+    };
+    counting.body.iter().all(|stmt| fills_a_list(stmt).is_some())
+}
+
 fn fuse(cx: &mut Cx, at: StmtId) -> Option<()> {
     let first = counting(cx, at).filter(|first| !first.body.is_empty())?;
     let (block, position) = cx.place(at)?;
@@ -60,23 +103,26 @@ fn fuse(cx: &mut Cx, at: StmtId) -> Option<()> {
     let skipped = following.iter().position(|&stmt| matches!(cx[stmt], Stmt::For(..)))?;
     let (between, later) = (&following[..skipped], following[skipped]);
     let second = counting(cx, later).filter(|second| !second.body.is_empty())?;
-    require(
-        !cx.has_labels(between)
-            && !cx.has_labels(&first.body)
-            && lasting_effects(cx, at, &first.body).can_follow(&lasting_effects(cx, later, &second.body)),
-    )?;
-    let stays = cx.effects_of_all(between).can_follow(&cx.effects(later));
-    require(stays || cx.effects(at).can_follow(&cx.effects_of_all(between)))?;
+    let effects = lasting_effects(cx, at, &first.body);
+    require(!cx.has_labels(&first.body) && effects.can_follow(&lasting_effects(cx, later, &second.body)))?;
+    let (labels, others): (Vec<StmtId>, Vec<StmtId>) = between.iter().partition(|&&stmt| cx.has_labels(&[stmt]));
+    let others = cx.effects_of_all(&others);
+    let stays = labels.is_empty() && others.can_follow(&cx.effects(later));
+    require(stays || cx.effects(at).can_follow(&others) && (labels.is_empty() || is_repeatable(cx, at, &effects)))?;
 
     let (shift, last) = (second.first - first.first, first.last.max(second.last - second.first + first.first));
     require(last < i16::MAX.into())?;
+
+    let overruns = [&first, &second].map(|counting| may_overrun(cx, counting));
     let counter = cx.var(first.var);
     let shifted =
         if shift == 0 { counter } else { cx.by(counter, if shift < 0 { BinOp::Sub } else { BinOp::Add }, shift.abs()) };
     let second_body = cx.copy_stmts(&second.body, &[(second.var, shifted)], &[], &[]);
     let mut body = Vec::new();
-    for (stmts, end) in [(first.body, first.last), (second_body, second.last - shift)] {
-        if end == last {
+    for (stmts, end, overruns) in
+        [(first.body, first.last, overruns[0]), (second_body, second.last - shift, overruns[1])]
+    {
+        if end == last || overruns {
             body.extend(stmts);
         } else {
             let counter = cx.var(first.var);
@@ -126,7 +172,33 @@ fn flatten(cx: &mut Cx, at: StmtId) -> Option<()> {
 #[cfg(test)]
 mod tests {
     use super::{FLATTEN, FUSE};
-    use crate::rewrite::testing::declines;
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_set_up_loop_joins_the_frame_if_it_can_be_repeated() {
+        applies(
+            &FUSE,
+            "for i=0,9 do mset(i,0,i) end ::_:: for i=0,9 do pset(i,1) end map() flip() goto _",
+            "::_:: for i=0,9 do mset(i,0,i) pset(i,1) end map() flip() goto _",
+        );
+        declines(&FUSE, "for i=0,9 do mset(i,0,rnd(9)) end ::_:: for i=0,9 do pset(i,1) end map() flip() goto _");
+        declines(&FUSE, "for i=0,9 do mset(i,0,i) end ::_:: map() for i=0,9 do pset(i,1) end flip() goto _");
+        declines(&FUSE, "a=0 for i=0,9 do a+=i end ::_:: for i=0,9 do pset(i,1) end ?a\nflip() goto _");
+        declines(&FUSE, "q={} for i=0,9 do q[i]=i end ::_:: for i=0,9 do pset(i,1) end q[1]+=1 ?q[1]\nflip() goto _");
+    }
+
+    #[test]
+    fn the_guard_goes_only_where_more_passes_do_not_show() {
+        let loops = "q={} for i=1,4 do q[i]=i*2 end for i=1,9 do pset(i,1) end";
+        applies(&FUSE, &format!("{loops} ?q[4]"), "q={} for i=1,9 do q[i]=i*2 pset(i,1) end ?q[4]");
+        for end in ["?#q", "?q[5]"] {
+            applies(
+                &FUSE,
+                &format!("{loops} {end}"),
+                &format!("q={{}} for i=1,9 do if(i<5)q[i]=i*2\npset(i,1) end {end}"),
+            );
+        }
+    }
 
     #[test]
     fn bodies_that_meet_are_not_interleaved() {

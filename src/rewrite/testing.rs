@@ -8,7 +8,7 @@ use crate::syntax::{self, Tree};
 
 /// The source as a rewrite meets it in a build: with its names and keys freed and its single results known.
 fn prepared(source: &str, is_raw: bool, measure: Measure) -> Editor {
-    let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), measure);
+    let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), Goal { measure, is_blank: true });
     for rewrite in ALL[..3].iter().cycle().take(if is_raw { 0 } else { 9 }) {
         for site in editor.sites(rewrite).to_vec() {
             if let (Attempt::Made(edit), _) = editor.attempt(rewrite, site, 0) {

@@ -179,6 +179,9 @@ impl Workbench<'_> {
             return false;
         }
         self.descend(&[Role::Always], &[Role::Shrinks]);
+        if self.editor.tree().expr_count() < LARGE {
+            self.descend(&[Role::Always], &[Role::Shrinks, Role::Closes, Role::Opens]);
+        }
         self.mend_names();
         let pays = self.cost < before.cost + slack;
         if !pays {

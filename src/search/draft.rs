@@ -124,7 +124,7 @@ impl<'a> Workbench<'a> {
         let palette = Palette::new(&mut tree, search.measure);
         let mut bench = Self {
             search,
-            editor: Editor::new(&tree, search.measure),
+            editor: Editor::new(&tree, search.goal()),
             layout: draft.layout,
             scorer: Scorer::new(search.measure),
             palette,
@@ -225,7 +225,7 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn restore(&mut self, checkpoint: Checkpoint) {
-        self.editor = Editor::new(&checkpoint.tree, self.search.measure);
+        self.editor = Editor::new(&checkpoint.tree, self.search.goal());
         Checkpoint {
             cost: self.cost,
             load: self.load,

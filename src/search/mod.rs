@@ -19,7 +19,7 @@ pub use self::cpu::{Caution, CpuLimit};
 use self::draft::Workbench;
 pub use self::draft::{Draft, Saving, Step};
 pub use self::names::with_distinct_names;
-use crate::rewrite::{Rewrite, Role};
+use crate::rewrite::{Goal, Rewrite, Role};
 use crate::size::Measure;
 use crate::syntax::Tree;
 
@@ -45,6 +45,8 @@ pub struct Progress {
 pub struct Search<'a> {
     pub measure: Measure,
     pub seed: u64,
+    /// Whether the output has no data sections.
+    pub is_blank: bool,
     /// The names of the rewrites to leave out.
     pub banned: &'a [&'static str],
     pub cpu: Option<&'a CpuLimit>,
@@ -64,6 +66,10 @@ pub const SHARED_NAMES: &str = "names";
 const MILLISECOND: u64 = 1_000_000;
 
 impl Search<'_> {
+    fn goal(&self) -> Goal {
+        Goal { measure: self.measure, is_blank: self.is_blank }
+    }
+
     fn is_stopped(&self) -> bool {
         self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed))
     }

@@ -352,7 +352,8 @@ impl Generator {
                 self.function(depth - 1, true).0,
                 self.simple()
             ),
-            _ => match self.below(11) {
+            _ => match self.below(18) {
+                11.. => self.idiom(&name),
                 7 => format!("local {name}={{}} {name}.x={} {name}.y={} p={name}", self.number(1), self.number(1)),
                 8 => format!("for i=1,3 do {} end for i=0,1 do {} end", self.simple(), self.simple()),
                 9 => format!(
@@ -394,6 +395,45 @@ impl Generator {
         }
     }
 
+    /// Code in a shape that one rewrite looks for, with random parts that may rule it out.
+    fn idiom(&mut self, name: &str) -> String {
+        let (number, other, stmt) = (self.number(1), self.number(0), self.simple());
+        let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
+        match pick(&["bits", "bits", "flag", "class", "list", "list", "text"]).as_str() {
+            "bits" => format!(
+                "local {name}={} {name}{}={} printh({}) pset({},1,7)",
+                pick(&["(N)%1", "(N)%256", "flr(N)", "(N)&7", "(N)%2"]).replace('N', &number),
+                pick(&["+", "-", "*"]),
+                pick(&["1", "3", ".5", "@", &other]),
+                pick(&["sin(@)", "cos(@>>7)", "@%1", "@%64", "@<3", "@>3", "flr(@)", "(9-@)%2<1", "-@&1", "1"]),
+                pick(&["@", "@+2", "@+@", "9-@", "1", "1"]),
+            ),
+            "flag" => format!(
+                "local {name}={} printh({name} and {other} or 3) printh({}) if {name} then {stmt} end",
+                pick(&["N&1<1", "N\\1%2==1", "N&4>0", "N\\1%3==0", "1<=N&1"]).replace('N', &format!("({number})")),
+                pick(&["@ and 8 or 7", "@ and .5 or -3", "(a&2==0) and 20000 or -20000"]),
+            ),
+            "class" => format!(
+                "local c{name}={{{}}} c{name}.__index=c{name} local {name}=setmetatable({{x={number}}},c{name}) printh({})",
+                pick(&["", "y=2", "5", "__len=two"]),
+                pick(&["@.x", "@.y", "@[1]", "#@"]),
+            ),
+            "list" => format!(
+                "{name}={{}} for i=1,3 do {} end for i=1,4 do {stmt} end {} for i=1,3 do if {name}[i]==0 then u=3 end end printh({})",
+                pick(&["@[i]=0", "@[i]=i*2", "add(@,i%2)", &format!("add(@,{number})")]),
+                pick(&["", "", "@[a\\1%5]=1", "@[4]=0", "@[2]=nil"]),
+                pick(&["@[2]", "@[4]", "count(@,0)"]),
+            ),
+            _ => format!(
+                "{} print({},2,2,7) print({},{})",
+                pick(&["", "camera()", "camera(3,1)"]),
+                pick(&["a", "a..'x'", "'x\\ny'..b"]),
+                pick(&["'c'", "b..'\\nc'"]),
+                pick(&["2,30", "88,2", "41,9,8"]),
+            ),
+        }
+    }
+
     pub fn program(&mut self) -> String {
         let start = format!(
             "a={} b={} c=rnd(9) d={} w={{1,2,3}} flag=false mode='menu' p={{x=1,y=2}} q={{{{x=3,y=4,on=true}}}} copy={{}}\n\
@@ -411,6 +451,12 @@ impl Generator {
             self.one_of(&["a..b", "c..' '..d", "p.x", "copy.x or w[1]", "a..b..c..d..p.y"])
         );
         let frames = match self.below(4) {
+            0 if self.below(3) == 0 => format!(
+                "for i=1,3 do {} end ::top:: for i=1,3 do {} end do\n{}\n{end} end printh(mget(2,0)) flip() goto top",
+                self.one_of(&["mset(i,0,i)", "mset(i,0,a)", "w[i]=i", "c=i", "b+=i"]),
+                self.simple(),
+                self.block(1, 2)
+            ),
             0 => format!("::top:: do cls()\n{}\n{end} end flip() goto top", self.block(2, 5)),
             1 => format!(
                 "function _init()\n{}\nend function _update()\n{}\nend function _draw() cls()\n{}\n{end} end",

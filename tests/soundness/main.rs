@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use generate::Generator;
 use kilocart::cart::Data;
 use kilocart::console::Program;
-use kilocart::rewrite::{self, Attempt, Editor, Rewrite};
+use kilocart::rewrite::{self, Attempt, Editor, Goal, Rewrite};
 use kilocart::search::{self, Search};
 use kilocart::size::Measure;
 use kilocart::syntax::{self, Tree};
@@ -38,7 +38,7 @@ fn fault(source: &Program, tree: &Tree) -> Option<String> {
 /// Makes edits at random, whether they pay or not, and calls `after` with each. It stops when that says to.
 fn wander(seed: u64, tree: &Tree, mut after: impl FnMut(&Editor, &'static Rewrite) -> bool) -> Editor {
     let mut random = Generator::new(!seed);
-    let mut editor = Editor::new(tree, Measure::ALL[random.below(4)]);
+    let mut editor = Editor::new(tree, Goal { measure: Measure::ALL[random.below(4)], is_blank: true });
     let focus = seed.is_multiple_of(3).then(|| rewrite::ALL[seed as usize / 3 % rewrite::ALL.len()]);
     for turn in 0..if focus.is_some() { 16 } else { 150 } {
         // The first three free the names, which the rest need.

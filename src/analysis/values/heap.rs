@@ -19,7 +19,7 @@ pub struct FieldFacts {
     pub is_written: bool,
     /// The constructor sets it.
     is_given: bool,
-    cell: CellId,
+    pub(super) cell: CellId,
 }
 
 /// What is known of all the tables made in one place.
@@ -52,6 +52,8 @@ pub struct TableFacts {
     items: CellId,
     wild: CellId,
     keys: CellId,
+    /// The values that may be stored other than in the first `length` positions, and nil if those may have gaps.
+    pub(super) strays: CellId,
     /// Changes whenever a fact above does.
     stamp: CellId,
 }
@@ -82,8 +84,8 @@ impl TableFacts {
 impl Solver<'_> {
     pub(super) fn new_table(&mut self, site: Option<ExprId>) -> u32 {
         let index = self.out.tables.len() as u32;
-        let [items, wild, keys, stamp] = [(); 4].map(|()| self.new_cell());
-        self.out.tables.push(TableFacts { index, site, items, wild, keys, stamp, ..Default::default() });
+        let [items, wild, keys, strays, stamp] = [(); 5].map(|()| self.new_cell());
+        self.out.tables.push(TableFacts { index, site, items, wild, keys, strays, stamp, ..Default::default() });
         index
     }
 
@@ -207,6 +209,7 @@ impl Solver<'_> {
 
     fn note_gaps(&mut self, table: u32, stored: Value) {
         if stored.may_be(Kinds::NIL) {
+            self.store(self.out.tables[table as usize].strays, Value::NIL);
             self.mark(table, |table| &mut table.is_irregular);
             self.mark(table, |table| &mut table.is_resized);
         }
@@ -214,7 +217,9 @@ impl Solver<'_> {
 
     /// Adds any number of `value`s after a table's last position.
     pub(super) fn append(&mut self, table: u32, value: Value) {
-        self.store(self.out.tables[table as usize].items, value);
+        let TableFacts { items, strays, .. } = self.out.tables[table as usize];
+        self.store(items, value);
+        self.store(strays, value);
         self.mark(table, |table| &mut table.is_resized);
 
         self.note_gaps(table, value);
@@ -376,6 +381,7 @@ impl Solver<'_> {
 
             self.note_gaps(index, value);
             if !is_inside {
+                self.store(self.out.tables[index as usize].strays, value);
                 self.mark(index, |table| &mut table.is_resized);
             }
         }

@@ -12,7 +12,7 @@ mod text;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-pub use self::heap::TableFacts;
+pub use self::heap::{FieldFacts, TableFacts};
 pub use self::library::constant_call;
 use self::list::Many;
 pub use self::text::is_harmless_text;
@@ -139,6 +139,20 @@ impl Values {
             Object::Table(index) => Some(&self.tables[index as usize]),
             _ => None,
         })
+    }
+
+    pub fn metatables_of(&self, table: &TableFacts) -> impl Iterator<Item = &TableFacts> {
+        self.tables_of(Value { objects: table.meta, ..Value::plain(Kinds::TABLE) })
+    }
+
+    /// All that is stored in a field by its name.
+    pub fn of_field(&self, field: &FieldFacts) -> Value {
+        self.cells[field.cell as usize].value
+    }
+
+    /// The values that a table may have outside its first positions, and nil if those may have gaps.
+    pub fn strays_of(&self, table: &TableFacts) -> Value {
+        self.cells[table.strays as usize].value
     }
 
     pub fn globals(&self) -> &TableFacts {

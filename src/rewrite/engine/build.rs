@@ -106,6 +106,20 @@ impl Cx<'_> {
         self.binary(op, left, right)
     }
 
+    /// `base+subject*factor`, without what adds nothing.
+    pub fn linear(&mut self, subject: ExprId, (base, factor): (Fixed, Fixed)) -> ExprId {
+        let (mut scaled, size) = (subject, factor.abs());
+        if size != Fixed::ONE {
+            let size = self.number(size);
+            scaled = self.binary(BinOp::Mul, scaled, size);
+        }
+        if base == Fixed::ZERO && factor.0 >= 0 {
+            return scaled;
+        }
+        let base = self.number(base);
+        self.binary(if factor.0 < 0 { BinOp::Sub } else { BinOp::Add }, base, scaled)
+    }
+
     pub fn call(&mut self, callee: ExprId, args: &[ExprId], results: Results) -> ExprId {
         let args = self.list(args);
         self.expr(Expr::Call(callee, args, results))

@@ -78,8 +78,8 @@ impl Cx<'_> {
     }
 
     /// The expressions that may next have the value of `expr`, if it is only passed on.
-    fn readers(&self, expr: ExprId) -> Option<Vec<ExprId>> {
-        let reads_of = |var: VarId| self.usage(var).filter(|_| self.is_ordinary(var)).map(|usage| usage.reads.to_vec());
+    pub fn readers(&self, expr: ExprId) -> Option<Vec<ExprId>> {
+        let reads_of = |var: VarId| self.reads_of(var);
         let position = |list: List<ExprId>| self[list].iter().position(|&value| value == expr);
         if self[expr].results() == Some(Results::All) || self.is_target(expr) {
             return None;
@@ -88,11 +88,7 @@ impl Cx<'_> {
             Node::Stmt(stmt) => match self[stmt] {
                 Stmt::Call(_) => Some(Vec::new()),
                 Stmt::Local(vars, values) => reads_of(*self[vars].get(position(values)?)?),
-                Stmt::Assign(targets, values) => match self[*self[targets].get(position(values)?)?] {
-                    Expr::Var(var) => reads_of(var),
-                    Expr::Index(_, key) => self.field_readers(key),
-                    _ => None,
-                },
+                Stmt::Assign(targets, values) => self.readers_of_target(*self[targets].get(position(values)?)?),
                 Stmt::Return(values) if values.len() == 1 => Some(self.sole_callers(self.func_of(stmt)?)?.to_vec()),
                 _ => None,
             },
@@ -106,6 +102,19 @@ impl Cx<'_> {
                 _ => None,
             },
             Node::Block(_) => None,
+        }
+    }
+
+    fn reads_of(&self, var: VarId) -> Option<Vec<ExprId>> {
+        self.usage(var).filter(|_| self.is_ordinary(var)).map(|usage| usage.reads.to_vec())
+    }
+
+    /// The expressions that may next have what is stored in `target`.
+    pub fn readers_of_target(&self, target: ExprId) -> Option<Vec<ExprId>> {
+        match self[target] {
+            Expr::Var(var) => self.reads_of(var),
+            Expr::Index(_, key) => self.field_readers(key),
+            _ => None,
         }
     }
 

@@ -34,6 +34,14 @@ pub enum Site {
     Cart,
 }
 
+/// What the edits are for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Goal {
+    pub measure: Measure,
+    /// The output has no data sections, so their memory starts as zeros.
+    pub is_blank: bool,
+}
+
 /// The facts of one state of the tree, and what has changed since.
 struct Known {
     facts: Facts,
@@ -47,7 +55,7 @@ pub struct Editor {
     known: Known,
     /// The sites for each kind of [`Propose`].
     sites: [Vec<Site>; 5],
-    measure: Measure,
+    goal: Goal,
     printer: Printer,
     layout: Layout,
     work: u64,
@@ -77,7 +85,7 @@ pub enum Attempt {
 }
 
 impl Editor {
-    pub fn new(tree: &Tree, measure: Measure) -> Self {
+    pub fn new(tree: &Tree, goal: Goal) -> Self {
         let tree = tree.compacted();
         let facts = Facts::of(&tree);
         let mut sites = [Vec::new(), Vec::new(), Vec::new(), Vec::new(), vec![Site::Cart]];
@@ -92,7 +100,7 @@ impl Editor {
         sites[3].extend(facts.shape.functions.iter().map(|&(func, _)| Site::Func(func)));
         let known = Known { stale: Stale::new(&tree), facts, interference: OnceCell::new(), twins: OnceCell::new() };
         let work = known.facts.work;
-        Self { tree, known, sites, measure, printer: Printer::reusing(), layout: Layout::default(), work }
+        Self { tree, known, sites, goal, printer: Printer::reusing(), layout: Layout::default(), work }
     }
 
     pub fn tree(&self) -> &Tree {
@@ -139,7 +147,7 @@ impl Editor {
     pub fn refresh(&mut self) {
         if !self.is_fresh() {
             let work = self.work;
-            *self = Self::new(&self.tree, self.measure);
+            *self = Self::new(&self.tree, self.goal);
             self.work += work;
         }
     }
@@ -181,7 +189,8 @@ impl Editor {
             variant,
             variants: 1,
             span,
-            measure: self.measure,
+            measure: self.goal.measure,
+            is_blank: self.goal.is_blank,
         };
         let made = match (rewrite.propose, site) {
             (Propose::Expr(propose), Site::Expr(expr)) => propose(&mut cx, expr),
@@ -260,6 +269,8 @@ pub struct Cx<'a> {
     /// The span that new nodes get.
     pub span: Span,
     pub measure: Measure,
+    /// See [`Goal`].
+    pub is_blank: bool,
 }
 
 impl Cx<'_> {

@@ -1,7 +1,7 @@
 //! What happens on the way to an expression, which decides whether something can move there or away from there.
 
 use super::Cx;
-use crate::analysis::Effects;
+use crate::analysis::{Effects, Range};
 use crate::syntax::*;
 
 #[derive(Clone, Copy, Default)]
@@ -94,6 +94,29 @@ impl Cx<'_> {
             }
         });
         Some(path)
+    }
+
+    /// The range of a number, using the assignment that each variable in it last had on the way there.
+    pub fn range_at(&self, expr: ExprId, depth: usize) -> Range {
+        let last_value = |var: VarId| {
+            let writes = self.usage(var).filter(|usage| self.is_ordinary(var) && usage.writes.len() < 8)?.writes.iter();
+            writes.filter_map(|&write| self.stmt_of(write)).find_map(|stmt| {
+                let (value, path) = (self.definition(stmt)?.1, self.path(self.next(stmt)?, expr)?);
+                (!path.effects.writes.has_var(var) && !self.is_read_late(var, expr)).then_some(value)
+            })
+        };
+        match self[expr] {
+            _ if depth == 0 || !self.is_number(expr) => None,
+            Expr::Binary(op, left, right) if op.is_arithmetic() && self.is_number(left) && self.is_number(right) => {
+                Some(self.range_at(left, depth - 1).apply(op, self.range_at(right, depth - 1)))
+            }
+            Expr::Unary(UnOp::Neg, operand) if self.is_number(operand) => {
+                Some(self.range_at(operand, depth - 1).negated())
+            }
+            Expr::Var(var) => last_value(var).map(|value| self.range_at(value, depth - 1)),
+            _ => None,
+        }
+        .unwrap_or(self.value(expr).range)
     }
 
     /// Whether `expr`, evaluated just before `path`, can be evaluated at its end instead.

@@ -1,0 +1,117 @@
+//! Computes with a number that has only two values, instead of testing it.
+
+use super::prelude::*;
+
+pub(super) static CHOICE: Rewrite = Rewrite {
+    name: "choice-as-arithmetic",
+    summary: "A choice of two constants, by a number that has only two values, is computed from that number.",
+    example: ("for i=0,9do?i%2==0and 3or 11\nend", "for i=0,9do?3+i%2*8\nend"),
+    role: Role::Shrinks,
+    reach: Reach::InPlace,
+    propose: Propose::Expr(choice),
+};
+
+pub(super) static FLAG: Rewrite = Rewrite {
+    name: "flag-as-bit",
+    summary: "A variable that holds a test of a number with two values holds that number instead.",
+    example: ("a=rnd(2)\\1<1?a and 8or 7\nif(a)cls()", "a=rnd(2)\\1?8-a\nif(a<1)cls()"),
+    role: Role::Shrinks,
+    reach: Reach::Alone,
+    propose: Propose::Stmt(flag),
+};
+
+/// A comparison that tells apart the only two values of a number.
+struct Bit {
+    subject: ExprId,
+    /// The comparison, with the subject on its left.
+    op: BinOp,
+    bound: Fixed,
+    passing: Fixed,
+    failing: Fixed,
+}
+
+impl Bit {
+    fn of(cx: &Cx, test: ExprId) -> Option<Self> {
+        let Expr::Binary(op, left, right) = cx[test] else { return None };
+        op.opposite()?;
+        let (subject, op, bound) = match cx.numeral(right) {
+            Some(bound) => (left, op, bound),
+            None => (right, op.mirrored()?, cx.numeral(left)?),
+        };
+        let range = require(cx.is_number(subject)).map(|()| cx.value(subject).range)?;
+        let (lo, hi) = range.bounds();
+        require(hi - lo == 1 << range.zeros())?;
+        let passes = |value: Fixed| match op {
+            BinOp::Lt | BinOp::Ge => (value < bound) == (op == BinOp::Lt),
+            BinOp::Gt | BinOp::Le => (value > bound) == (op == BinOp::Gt),
+            _ => (value == bound) == (op == BinOp::Eq),
+        };
+        let (passing, failing) = if passes(range.lo) { (range.lo, range.hi) } else { (range.hi, range.lo) };
+        (passes(passing) && !passes(failing)).then_some(Self { subject, op, bound, passing, failing })
+    }
+
+    /// The base and the factor that make `yes` of the passing value and `no` of the other.
+    fn line(&self, (yes, no): (Fixed, Fixed)) -> Option<(Fixed, Fixed)> {
+        let factor = (yes - no) / (self.passing - self.failing);
+        let base = yes - self.passing * factor;
+        let is_right = |value: Fixed, wanted: Fixed| {
+            let scaled = value * factor.abs();
+            wanted == if factor.0 < 0 { base - scaled } else { base + scaled }
+        };
+        (is_right(self.passing, yes) && is_right(self.failing, no)).then_some((base, factor))
+    }
+}
+
+/// The test and the two numerals of `test and yes or no`.
+fn parts(cx: &Cx, choice: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
+    let Expr::Binary(BinOp::Or, chosen, no) = cx[choice] else { return None };
+    let Expr::Binary(BinOp::And, test, yes) = cx[chosen] else { return None };
+    Some((test, (cx.numeral(yes)?, cx.numeral(no)?)))
+}
+
+fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let (test, values) = parts(cx, at)?;
+    let bit = Bit::of(cx, test)?;
+    let computed = cx.linear(bit.subject, bit.line(values)?);
+    cx.replace_by(at, computed)
+}
+
+fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let (var, test) = cx.definition(at)?;
+    let (bit, usage) = (Bit::of(cx, test)?, cx.usage(var)?);
+    let is_only_store = usage.writes.len() == usize::from(matches!(cx[at], Stmt::Assign(..)));
+    // A nil at the start would no longer pass for false.
+    require(cx.is_ordinary(var) && is_only_store && cx.facts().values.of_var(var).is(Kinds::BOOL))?;
+    let chosen_by = |read: ExprId| {
+        let choice = cx.parent_expr(cx.parent_expr(read)?)?;
+        Some((choice, bit.line(parts(cx, choice).filter(|&(test, _)| test == read)?.1)?))
+    };
+    let choices: Vec<_> = usage.reads.iter().map(|&read| chosen_by(read)).collect();
+    require(choices.iter().any(Option::is_some))?;
+    for (&read, choice) in usage.reads.iter().zip(choices) {
+        let number = cx.var(var);
+        let (place, new) = match choice {
+            Some((choice, line)) => (choice, cx.linear(number, line)),
+            None => {
+                let bound = cx.number(bit.bound);
+                (read, cx.binary(bit.op, number, bound))
+            }
+        };
+        cx.replace_by(place, new)?;
+    }
+    cx.replace_by(test, bit.subject)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{CHOICE, FLAG};
+    use crate::rewrite::testing::declines;
+
+    #[test]
+    fn a_third_value_rules_it_out() {
+        declines(&CHOICE, "for i=0,9 do ?i%3==0 and 3 or 11\nend");
+        declines(&CHOICE, "?rnd(2)<1 and 3 or 11");
+        declines(&FLAG, "function _draw() ?a and 8 or 7\na=rnd(2)\\1<1 end");
+        declines(&FLAG, "a=rnd(2)\\1<1 if(btn(1))a=true\n?a and 8 or 7");
+    }
+}
