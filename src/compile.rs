@@ -20,10 +20,10 @@ pub struct BuildOptions<'a> {
     pub keep_data: bool,
     /// Inputs for the check to play, besides those that it finds.
     pub recordings: &'a [Recording],
-    /// Once this is set, the search ends and its best result so far is checked.
+    /// Once this is set, the search ends and its best result so far is checked. The quick search always finishes.
     pub stop: Option<&'a AtomicBool>,
-    /// Once this is set, the source is explored no further, and the build fails when its search has ended.
-    pub cancel: Option<&'a AtomicBool>,
+/// Once this is set, the build ends as soon as it can, and fails.
+pub cancel: Option<&'a AtomicBool>,
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
@@ -69,6 +69,8 @@ build_errors!(syntax::Error, pack::Error, console::LimitError);
 
 /// Each is tried if the output of the one before took too much CPU.
 const CAUTIONS: [Caution; 3] = [Caution::Spend, Caution::Hold, Caution::Freeze];
+/// The share of the usual work, in per cent, that a search gets when it is first run and when it is run again.
+const SHARES: [u64; 3] = [100, 20, 10];
 /// After this many rewrites have been withdrawn, the build gives up.
 const MOST_WITHDRAWN: usize = 12;
 /// About how much of the work at max effort is the normal search that it starts with.
@@ -82,52 +84,52 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
     let job = Job { source, options, tree, program, data };
     let glance = job.explore(Budget::Quick);
     let mut terms = Terms::default();
-    let (thorough, first) = rayon::join(
+    let (thorough, mut first) = rayon::join(
         || (options.effort > Effort::Quick).then(|| job.explore(Budget::Normal)),
-        || job.quick(&glance, &mut terms),
+        || job.first_stage(&glance, &terms, 0),
     );
-    let reference = thorough.as_ref().unwrap_or(&glance);
-
-    let (mut withdrawn, mut first) = (Vec::new(), Some(first?));
-    let mut search = |terms: &mut Terms| -> Result<Draft, BuildError> {
-        let field = first.take().map_or_else(|| job.quick(&glance, terms), Ok)?;
-        Ok(job.improve(field, reference, terms))
-    };
+    let mut withdrawn = Vec::new();
     loop {
-        let draft = search(&mut terms)?;
-        if options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-            return Err(BuildError { span: Span::default(), message: "the build was cancelled".to_owned() });
-        }
-        let code = draft.code();
-        let difference = match job.check(reference, &code, Some(&draft.tree)) {
-            Ok(check) if check.cpu_overrun.is_some() && terms.cpu < CAUTIONS.len() => {
-                terms.cpu += 1;
-                terms.is_repeat = true;
-                continue;
-            }
-            Ok(check) => return Ok(job.finish(&draft, code, check, withdrawn)),
-            Err(difference) => difference,
+        let (draft, difference) = match first.and_then(|first| job.climb(first, thorough.as_ref(), &terms)) {
+            Ok(stage) => return Ok(job.finish(stage, withdrawn)),
+            Err(Failure::Build(error)) => return Err(error),
+            Err(Failure::Check(draft, difference)) => (draft, difference),
         };
-        let replayed = search(&mut Terms { records: true, ..terms.clone() })?;
-        let guilty = job.blame(reference, replayed.history.as_deref());
-        if withdrawn.len() >= MOST_WITHDRAWN || guilty.iter().all(|name| terms.banned.contains(name)) {
-            let message = format!("no output passed the check, which is a fault in kilocart: {difference}");
-            return Err(BuildError { span: Span::default(), message });
+        // The same search is run again to see its steps, and then once more without the guilty ones.
+        if std::mem::replace(&mut terms.records, true) {
+            let guilty = job.blame(thorough.as_ref().unwrap_or(&glance), draft.history.as_deref());
+            if withdrawn.len() >= MOST_WITHDRAWN || guilty.iter().all(|name| terms.banned.contains(name)) {
+                let message = format!("no output passed the check, which is a fault in kilocart: {difference}");
+                return Err(BuildError { span: Span::default(), message });
+            }
+            withdrawn.extend(guilty.iter().map(|&name| Withdrawn { name, difference: difference.clone() }));
+            terms = Terms { banned: [terms.banned, guilty].concat(), records: false };
         }
-        withdrawn.extend(guilty.iter().map(|&name| Withdrawn { name, difference: difference.clone() }));
-        terms.banned.extend(guilty);
+        first = job.first_stage(&glance, &terms, 0);
     }
 }
 
 /// What a search is held to.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Terms {
     banned: Vec<&'static str>,
-    /// An index into [`CAUTIONS`]. Past its end, only names change.
-    cpu: usize,
-    /// The search has been run before, and gets less work this time.
-    is_repeat: bool,
     records: bool,
+}
+
+/// The result of the search at one effort. Its best draft has passed a check.
+struct Stage {
+    field: Field,
+    /// An index into [`CAUTIONS`]. Past its end, only names change.
+    caution: usize,
+    check: Report,
+    /// For each effort still to come, the candidates from packing the data at that effort.
+    packings: Vec<Field>,
+}
+
+enum Failure {
+    Build(BuildError),
+    /// A draft, and how it differs from the source.
+    Check(Box<Draft>, String),
 }
 
 struct Job<'a> {
@@ -146,7 +148,7 @@ impl Job<'_> {
     }
 
     fn search<'a>(&'a self, terms: &'a Terms, cpu: Option<&'a CpuLimit>) -> Search<'a> {
-        let BuildOptions { measure, seed, stop, progress, .. } = *self.options;
+        let BuildOptions { measure, seed, stop, .. } = *self.options;
         let keeps_limits = console::check_limits(&self.tree).is_ok();
         Search {
             measure,
@@ -157,57 +159,100 @@ impl Job<'_> {
             keeps_limits,
             records: terms.records,
             stop,
-            progress,
+progress: None }
+    }
+
+    fn cpu_limit(&self, reference: &Reference, caution: usize) -> Option<CpuLimit> {
+        CpuLimit::new(&self.tree, &reference.profile(), *CAUTIONS.get(caution)?)
+    }
+
+    /// The source after each of the best packings of its data.
+    fn starts(&self, simple: &Draft, effort: Effort) -> Result<Vec<Draft>, Failure> {
+        let measure = self.options.measure;
+        let trees = pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8 });
+        Ok(trees
+            .map_err(|error| Failure::Build(error.into()))?
+            .iter()
+            .map(|tree| simple.with_tree(tree, measure))
+            .collect())
+    }
+
+    /// The quick search, with the least caution from `caution` on that keeps its result within the CPU limit.
+    fn first_stage(&self, reference: &Reference, terms: &Terms, caution: usize) -> Result<Stage, Failure> {
+        let cpu = self.cpu_limit(reference, caution);
+        let search = Search { stop: self.options.cancel, ..self.search(terms, cpu.as_ref()) };
+let is_plain = caution >= CAUTIONS.len();
+        let packs = !self.options.keep_data && !self.source.data.is_blank();
+        let mut source = search::start(&self.tree, self.options.measure);
+        if packs && !is_plain {
+            source = search.simplified(&source);
         }
-    }
-
-    fn cpu_limit(&self, reference: &Reference, terms: &Terms) -> Option<CpuLimit> {
-        CpuLimit::new(&self.tree, &reference.profile(), *CAUTIONS.get(terms.cpu)?)
-    }
-
-    /// The quick search. If a longer one is to follow, this first finds how cautious that must be about CPU.
-    fn quick(&self, glance: &Reference, terms: &mut Terms) -> Result<Field, BuildError> {
-        let BuildOptions { measure, effort, .. } = *self.options;
-        loop {
-            let cpu = self.cpu_limit(glance, terms);
-            let (search, is_plain) = (self.search(terms, cpu.as_ref()), terms.cpu == CAUTIONS.len());
-            let mut starts = vec![search::start(&self.tree, measure)];
-            if !self.options.keep_data {
-                let simple = if is_plain { starts.remove(0) } else { search.simplified(&starts[0]) };
-                let trees =
-                    pack::embed(&simple.tree, &self.source.data, pack::Options { measure, effort: effort as u8 })?;
-                starts = trees.iter().map(|tree| simple.with_tree(tree, measure)).collect();
-            }
-            if is_plain {
-                return Ok(Field::of(search.plain(&starts[0])));
-            }
-            let field = search.quick(&starts);
-            let overruns =
-                || self.check(glance, &field.drafts[0].code(), None).is_ok_and(|check| check.cpu_overrun.is_some());
-            if effort == Effort::Quick || cpu.is_none() || !overruns() {
-                return Ok(field);
-            }
-            terms.cpu += 1;
+        let field_at = |effort: Effort| {
+            let starts = if packs { &self.starts(&source, effort)? } else { std::slice::from_ref(&source) };
+            Ok(if is_plain { Field::of(search.plain(&starts[0])) } else { search.quick(starts) })
+        };
+        let field = field_at(Effort::Quick)?;
+        let check = self.check_best(reference, &field)?;
+        if check.cpu_overrun.is_some() && !is_plain {
+            return self.first_stage(reference, terms, caution + 1);
         }
+        let packings = self.later_efforts().filter(|_| packs && !is_plain).map(field_at).collect::<Result<_, _>>()?;
+        Ok(Stage { field, caution, check, packings })
     }
 
-    fn improve(&self, mut field: Field, reference: &Reference, terms: &Terms) -> Draft {
-        let cpu = self.cpu_limit(reference, terms);
-        for effort in [Effort::Normal, Effort::Max] {
-            if effort <= self.options.effort && terms.cpu < CAUTIONS.len() {
+    fn later_efforts(&self) -> impl Iterator<Item = Effort> {
+        [Effort::Normal, Effort::Max].into_iter().filter(|&effort| effort <= self.options.effort)
+    }
+
+    /// Holds the quick result to the thorough check, which may find a heavier frame than the first did.
+    fn confirm(&self, stage: Stage, reference: &Reference, terms: &Terms) -> Result<Stage, Failure> {
+        let check = self.check_best(reference, &stage.field)?;
+        if check.cpu_overrun.is_some() && stage.caution < CAUTIONS.len() {
+            return self.first_stage(reference, terms, stage.caution + 1);
+        }
+        Ok(Stage { check, ..stage })
+    }
+
+    /// Improves on the quick result at each further effort. One that finds nothing within the CPU limit keeps the last.
+    fn climb(&self, mut stage: Stage, thorough: Option<&Reference>, terms: &Terms) -> Result<Stage, Failure> {
+        let Some(reference) = thorough else { return Ok(stage) };
+        // Where CPU is scarce, it is best to learn now how cautious the long search must be.
+        let mut is_confirmed = self.cpu_limit(reference, 0).is_some();
+        if is_confirmed {
+            stage = self.confirm(stage, reference, terms)?;
+        }
+        let mut packings = std::mem::take(&mut stage.packings).into_iter();
+        for effort in self.later_efforts() {
+            let mut packing = packings.next();
+            for (caution, share) in (stage.caution..CAUTIONS.len()).zip(SHARES) {
+                let (cpu, mut field) = (self.cpu_limit(reference, caution), stage.field.clone());
+                packing.take().into_iter().for_each(|more| field.absorb(more));
                 let progress = |progress| self.report(effort, progress);
-                let search = Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) };
-                search.improve(&mut field, effort, if terms.is_repeat { 25 } else { 100 });
+Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }.improve(&mut field, effort, share);
+                let check = self.check_best(reference, &field)?;
+                if check.cpu_overrun.is_none() {
+                    (stage.field, stage.caution, stage.check, is_confirmed) = (field, caution, check, true);
+                    break;
+                }
             }
         }
-        field.drafts.swap_remove(0)
+        if is_confirmed { Ok(stage) } else { self.confirm(stage, reference, terms) }
     }
 
     /// Passes on the progress of one effort's search as a share of all the efforts' together.
-    fn report(&self, effort: Effort, Progress { done, best }: Progress) {
-        let first = if self.options.effort == Effort::Max { NORMAL_SHARE_OF_MAX } else { 1.0 };
-        let done = if effort == Effort::Max { first + (1.0 - first) * done } else { first * done };
-        self.options.progress.inspect(|report| report(Progress { done, best }));
+fn report(&self, effort: Effort, Progress { done, best }: Progress) {
+let first = if self.options.effort == Effort::Max { NORMAL_SHARE_OF_MAX } else { 1.0 };
+let done = if effort == Effort::Max { first + (1.0 - first) * done } else { first * done };
+self.options.progress.inspect(|report| report(Progress { done, best }));
+}
+
+fn check_best(&self, reference: &Reference, field: &Field) -> Result<Report, Failure> {
+        if self.options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+return Err(Failure::Build(BuildError { span: Span::default(), message: "the build was cancelled".to_owned() }));
+}
+let best = &field.drafts[0];
+        self.check(reference, &best.code(), Some(&best.tree))
+            .map_err(|difference| Failure::Check(best.clone().into(), difference))
     }
 
     /// Runs `code` against the source. It must also read back as `tree`, if that is given.
@@ -241,8 +286,9 @@ impl Job<'_> {
         steps.get(first_wrong).map_or_else(|| vec![search::SHARED_NAMES], |step| step.rewrites.clone())
     }
 
-    fn finish(&self, draft: &Draft, code: Vec<u8>, check: Report, withdrawn: Vec<Withdrawn>) -> Built {
-        let measure = self.options.measure;
+    fn finish(&self, Stage { field, check, .. }: Stage, withdrawn: Vec<Withdrawn>) -> Built {
+        let (measure, draft) = (self.options.measure, &field.drafts[0]);
+        let code = draft.code();
         let is_no_gain = self.options.keep_data && measure.of(&self.source.code) < measure.of(&code);
         let mut origins = Vec::new();
         Printer::default().trace(&draft.tree, draft.layout, &mut origins);
@@ -260,6 +306,24 @@ impl Job<'_> {
             savings,
             tree,
             origins,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::p8scii;
+
+    #[test]
+    fn a_rewrite_that_fails_the_check_is_withdrawn() {
+        let code = p8scii::encode("local a=1+2 printh(a) printh('miscompile me')");
+        let source = Cart::default().with_contents(code, Data::default());
+        for effort in [Effort::Quick, Effort::Normal] {
+            let built =
+                build(&source, &BuildOptions { measure: Measure::Chars, effort, ..Default::default() }).unwrap();
+            assert_eq!(built.withdrawn.iter().map(|withdrawn| withdrawn.name).collect::<Vec<_>>(), ["faulty"]);
+            assert_eq!(p8scii::decode(&built.cart.code), r#"printh(3)printh"miscompile me""#);
         }
     }
 }

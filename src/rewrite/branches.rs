@@ -169,7 +169,13 @@ fn is_shut_out(cx: &Cx, test: ExprId, then: &[StmtId], otherwise: &[StmtId]) -> 
 fn is_overwritten(cx: &Cx, test: ExprId, early: &[StmtId], late: &[StmtId]) -> bool {
     let Some(&first) = late.first() else { return false };
     early.iter().all(|&stmt| {
-        cx.assignment(stmt).is_some_and(|(target, value)| {
+        let update = match cx[stmt] {
+            Stmt::Compound(op, target, value) if op.is_arithmetic() && cx.is_number(target) && cx.is_number(value) => {
+                Some((target, value)).filter(|_| cx.as_var(target).is_some())
+            }
+            _ => None,
+        };
+        cx.assignment(stmt).or(update).is_some_and(|(target, value)| {
             let is_dead = cx.as_var(target).is_some_and(|var| cx.is_ordinary(var) && !cx.is_live_before(first, var));
             let is_same_field = early.len() == 1
                 && cx.is_pure(target)
@@ -183,15 +189,27 @@ fn is_overwritten(cx: &Cx, test: ExprId, early: &[StmtId], late: &[StmtId]) -> b
     })
 }
 
+/// Whether `stmt` raises a record to a score that `branch` has just set too low to count.
+fn is_idle_after(cx: &Cx, branch: &[StmtId], stmt: StmtId) -> Option<()> {
+    let (record, value) = cx.definition(stmt).filter(|_| matches!(cx[stmt], Stmt::Assign(..)))?;
+    let &[a, b] = &cx.call_of(value, Builtin::Max)?[..] else { return None };
+    let (old, score) = if cx.as_var(a) == Some(record) { (a, cx.as_var(b)?) } else { (b, cx.as_var(a)?) };
+    let last = branch.iter().rfind(|&&inner| cx.effects(inner).writes.has_var(score))?;
+    let (_, low) = cx.definition(*last).filter(|&(var, _)| var == score)?;
+    require(cx.as_var(old) == Some(record) && cx.is_ordinary(record) && cx.is_ordinary(score))?;
+    require(!cx.effects_of_all(branch).jumps && cx.is_number(old) && cx.numeral(low)? <= cx.value(old).range.lo)
+}
+
 fn unchain(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (test, then, otherwise) =
         parts(cx, at).filter(|(_, then, otherwise)| !then.is_empty() && !otherwise.is_empty())?;
-    let (kept, moved, is_swapped) = if cx.either() { (otherwise, then, true) } else { (then, otherwise, false) };
+    let (kept, mut moved, is_swapped) = if cx.either() { (otherwise, then, true) } else { (then, otherwise, false) };
     let goes_after = cx.always_leaves(&kept) || !is_swapped && is_shut_out(cx, test, &kept, &moved);
+    let idle = moved.pop_if(|&mut last| !goes_after && is_idle_after(cx, &kept, last).is_some());
     require(goes_after || is_overwritten(cx, test, &moved, &kept))?;
     let test = if is_swapped { cx.negation(test, false) } else { test };
     let rest = [cx.branch(test, &kept, &[])];
-    cx.splice(at, &if goes_after { [&rest[..], &moved] } else { [&moved[..], &rest] }.concat())
+    cx.splice(at, &if goes_after { [&rest[..], &moved, &[]] } else { [&moved[..], &rest, idle.as_slice()] }.concat())
 }
 
 fn guard(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -216,6 +234,13 @@ mod tests {
     #[test]
     fn a_default_can_come_first() {
         applies(&UNCHAIN, "if(btn(1))x=1 else x=2\n?x", "x=2 if(btn(1))x=1\n?x");
+    }
+
+    #[test]
+    fn a_score_can_be_kept_around_the_branch_that_resets_it() {
+        let game = |body: &str| format!("s=0 b=0 function _draw() {body} ?b\nend");
+        applies(&UNCHAIN, &game("if(btn(1))s=0 else s+=1 b=max(b,s)\n"), &game("s+=1 if(btn(1))s=0\nb=max(b,s)"));
+        declines(&UNCHAIN, &game("if(btn(1))s=1 else s+=1 b=max(b,s)\n"));
     }
 
     #[test]

@@ -112,7 +112,12 @@ fn after_default(cx: &mut Cx, at: StmtId, test: ExprId, only: StmtId) -> Option<
             && !cx.effects(a).reads.has_var(var),
     )?;
     require(!cx.effects(a).fails_visibly)?;
-    let value = choice(cx, test, a, b)?;
+    let is_flag = cx.is_pure(a) && [a, b].iter().all(|&value| cx.is_only_tested(value, false));
+    let value = match (cx.value(a).truth(), cx.value(b).truth()) {
+        (Some(true), Some(false)) if is_flag => test,
+        (Some(false), Some(true)) if is_flag => cx.negation(test, false),
+        _ => choice(cx, test, a, b)?,
+    };
     let merged = if matches!(cx[default], Stmt::Local(..)) { cx.local(&[var], &[value]) } else { cx.set(var, value) };
     cx.splice_run(default, 2, &[merged])
 }

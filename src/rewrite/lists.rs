@@ -92,16 +92,26 @@ fn zeros(cx: &mut Cx, at: StmtId) -> Option<()> {
     cx.splice(at, &[])
 }
 
+/// The expression and the constant of a test for equality, which may be written with `<` or `>`.
+fn equality(cx: &Cx, test: ExprId) -> Option<(ExprId, Expr)> {
+    let Expr::Binary(op, left, right) = cx[test] else { return None };
+    let (op, subject, constant) = if cx.is_literal(left) { (op.mirrored()?, right, left) } else { (op, left, right) };
+    if op == BinOp::Eq {
+        return cx.is_literal(constant).then_some((subject, cx[constant]));
+    }
+    let range = cx.value(subject).range;
+    let is_same = |&end: &Fixed| cx.tightened(BinOp::Eq, subject, end) == cx.numeral(constant).map(|bound| (op, bound));
+    require(cx.numeral(constant).is_some())?;
+    [range.lo, range.hi].into_iter().find(is_same).map(|end| (subject, Expr::Number(end)))
+}
+
 fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (counter, limit, only) = simple_loop(cx, at)?;
     let Stmt::If(test, then, otherwise) = cx[only] else { return None };
     require(cx.usage(counter)?.reads.len() == 1)?;
-    let Expr::Binary(BinOp::Eq, left, right) = cx[test] else { return None };
-    let (item, wanted) = if cx.is_literal(left) { (right, left) } else { (left, right) };
+    let (item, wanted) = equality(cx, test)?;
     let Expr::Index(list, key) = cx[item] else { return None };
-    require(
-        cx.as_var(key) == Some(counter) && cx.is_literal(wanted) && cx[wanted] != Expr::Nil && cx[otherwise].is_empty(),
-    )?;
+    require(cx.as_var(key) == Some(counter) && wanted != Expr::Nil && cx[otherwise].is_empty())?;
     let values = &cx.facts().values;
     let mut tables = values.tables_of(cx.value(list));
     // What is stored past the limit does no harm if it is never the number looked for.
@@ -110,7 +120,7 @@ fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
         !table.is_resized
             || !table.is_shifted
                 && !strays.may_be(Kinds::NIL)
-                && cx.numeral(wanted).is_some_and(|wanted| !strays.range.contains(wanted))
+                && matches!(wanted, Expr::Number(wanted) if !strays.range.contains(wanted))
     };
     let is_whole_list = match cx[limit] {
         Expr::Unary(UnOp::Len, same) => cx.same(list, same) && tables.all(|table| !table.is_irregular),
@@ -131,6 +141,7 @@ fn count(cx: &mut Cx, at: StmtId) -> Option<()> {
             || matches!(cx[stmt], Stmt::Return(values) if cx[values].iter().all(|&value| cx.is_literal(value)))
     };
     require(found.iter().all(sets_a_constant))?;
+    let wanted = cx.expr(wanted);
     let count = cx.call_builtin(Builtin::Count, &[list, wanted])?;
     let any = cx.by(count, BinOp::Gt, 0);
     let search = cx.branch(any, &found, &[]);

@@ -34,6 +34,7 @@ mod one_result;
 mod outline;
 mod parameters;
 mod pool;
+mod predicates;
 mod prelude;
 mod print_codes;
 mod products;
@@ -138,6 +139,7 @@ pub static ALL: &[&Rewrite] = &[
     &split_webs::REWRITE,
     &forward::REWRITE,
     &globalise::REWRITE,
+    &predicates::REWRITE,
     &truthiness::FALSE,
     &truthiness::TRUE,
     &truthiness::NIL,
@@ -188,6 +190,7 @@ pub static ALL: &[&Rewrite] = &[
     &coalesce::REWRITE,
     &coalesce::COPY,
     &roll::REWRITE,
+    &roll::UNROLL,
     &share_values::REWRITE,
     &outline::STATEMENTS,
     &outline::EXPRESSIONS,
@@ -204,6 +207,8 @@ pub static ALL: &[&Rewrite] = &[
     &commute::PARAMETERS,
     &respell::EXPRESSION,
     &respell::STATEMENT,
+    #[cfg(test)]
+    &testing::FAULTY,
 ];
 
 /// The rewrites that free names, which all the others depend on.

@@ -1,4 +1,4 @@
-//! Turns a row of similar statements into a loop.
+//! Turns a row of similar statements into a loop, and a short loop into a row.
 
 use super::engine::Matcher;
 use super::outline::{Pattern, fill, may_be_hole, run};
@@ -13,6 +13,17 @@ pub(super) static REWRITE: Rewrite = Rewrite {
     propose: Propose::Stmt(propose),
 };
 
+pub(super) static UNROLL: Rewrite = Rewrite {
+    name: "unroll",
+    summary: "A loop of two or three passes is written out.",
+    example: ("for i=1,2do pset(i,1)end", "pset(1,1)pset(2,1)"),
+    role: Role::Gambles,
+    reach: Reach::Alone,
+    propose: Propose::Stmt(unroll),
+};
+
+/// A loop whose later passes would be longer than this cannot pay for being written out.
+const LONGEST_UNROLLED: usize = 40;
 /// A pass of the loop has at most this many statements.
 const LONGEST_PASS: usize = 3;
 
@@ -136,9 +147,24 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     cx.splice_run(at, count * period, &[rolled])
 }
 
+fn unroll(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let Stmt::For(counter, bounds, body) = cx[at] else { return None };
+    let &[first, last] = &cx[bounds] else { return None };
+    let (passes, stmts) =
+        (cx.integer(first)?..cx.integer(last).filter(|&last| last < i16::MAX.into())? + 1, cx[body].to_vec());
+    require(matches!(passes.len(), 2 | 3) && (passes.len() - 1) * cx.length(body) <= LONGEST_UNROLLED)?;
+    require(cx.usage(counter)?.writes.is_empty() && !cx.effects(body).jumps && !cx.has_labels(&stmts))?;
+    let mut row = Vec::new();
+    for pass in passes {
+        let value = cx.int(pass);
+        row.extend(cx.copy_stmts(&stmts, &[(counter, value)], &[], &[]));
+    }
+    cx.splice(at, &row)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::REWRITE;
+    use super::{REWRITE, UNROLL};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -149,6 +175,12 @@ mod tests {
             "for n=1,6,2 do local e,i=ord('abdacc',n,2) pset(e,i) end",
         );
         applies(&REWRITE, "?'a'\n?'b'", "for n in all{'a','b'} do ?n\nend");
+    }
+
+    #[test]
+    fn a_loop_that_steers_itself_stays() {
+        declines(&UNROLL, "for i=1,2 do if(btn(i))break\ncls() end");
+        declines(&UNROLL, "for i=1,2 do i+=1 ?i\nend");
     }
 
     #[test]

@@ -6,6 +6,20 @@ use crate::p8scii::{decode, encode};
 use crate::size::Measure;
 use crate::syntax::{self, Tree};
 
+/// A wrong rewrite, so that tests can see what a build does about one.
+pub(super) static FAULTY: Rewrite = Rewrite {
+    name: "faulty",
+    summary: "Empties one particular string.",
+    example: ("n='miscompile me'", "n=''"),
+    role: Role::Shrinks,
+    reach: Reach::Alone,
+    propose: Propose::Expr(|cx, at| {
+        engine::require(cx.tree.text(at)? == b"miscompile me")?;
+        let empty = cx.string(b"");
+        cx.replace_by(at, empty)
+    }),
+};
+
 /// The source as a rewrite meets it in a build: with its names and keys freed and its single results known.
 fn prepared(source: &str, is_raw: bool, measure: Measure) -> Editor {
     let mut editor = Editor::new(&syntax::parse(&encode(source)).unwrap(), Goal { measure, is_blank: true });

@@ -159,6 +159,14 @@ pub struct Field {
 }
 
 impl Field {
+    pub fn absorb(&mut self, other: Self) {
+        if other.drafts[0].cost < self.drafts[0].cost {
+            self.start = other.start;
+        }
+        self.drafts.extend(other.drafts);
+        self.drafts.sort_by_key(|draft| draft.cost);
+    }
+
     pub fn of(draft: Draft) -> Self {
         Self { start: draft.clone(), drafts: vec![draft] }
     }

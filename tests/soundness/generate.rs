@@ -399,7 +399,7 @@ impl Generator {
     fn idiom(&mut self, name: &str) -> String {
         let (number, other, stmt) = (self.number(1), self.number(0), self.simple());
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
-        match pick(&["bits", "bits", "flag", "class", "list", "list", "text"]).as_str() {
+        match pick(&["bits", "bits", "flag", "class", "list", "list", "text", "answer", "score"]).as_str() {
             "bits" => format!(
                 "local {name}={} {name}{}={} printh({}) pset({},1,7)",
                 pick(&["(N)%1", "(N)%256", "flr(N)", "(N)&7", "(N)%2"]).replace('N', &number),
@@ -412,6 +412,17 @@ impl Generator {
                 "local {name}={} printh({name} and {other} or 3) printh({}) if {name} then {stmt} end",
                 pick(&["N&1<1", "N\\1%2==1", "N&4>0", "N\\1%3==0", "1<=N&1"]).replace('N', &format!("({number})")),
                 pick(&["@ and 8 or 7", "@ and .5 or -3", "(a&2==0) and 20000 or -20000"]),
+            ),
+            "answer" => format!(
+                "function {name}(n) if n>1 then return {} end {stmt} return {} end u{name}=true if {name}({other}) then u{name}=false end printh({})",
+                pick(&["false", "nil", "true"]),
+                pick(&["true", "1"]),
+                pick(&["u@ and 1 or 2", "not @(b) and u@ and 1 or 2", "tostr(u@)", "tostr(@(2))"]),
+            ),
+            "score" => format!(
+                "{name}={} for i=1,3 do if {number}<1 then c={} else c+=1 {name}=max({name},c) end end printh({name})",
+                pick(&["0", "2"]),
+                pick(&["0", "1", "a"]),
             ),
             "class" => format!(
                 "local c{name}={{{}}} c{name}.__index=c{name} local {name}=setmetatable({{x={number}}},c{name}) printh({})",
