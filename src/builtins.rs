@@ -2,87 +2,50 @@
 //!
 //! The optimiser takes every row as a fact, so a row claims only what the manual or a recording shows.
 
-use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
 use crate::fixed::Fixed;
 
-/// A set of parts of the console's state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct State(u16);
+bitflags::bitflags! {
+    /// A set of parts of the console's state.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct State: u16 {
+        const NONE = 0;
+        const SCREEN = 1;
+        /// The upper half of the sprite sheet.
+        const SHEET = 1 << 1;
+        /// The half of the sheet that is also the lower half of the map.
+        const SHARED = 1 << 2;
+        /// The upper half of the map.
+        const MAP = 1 << 3;
+        const FLAGS = 1 << 4;
+        /// Sound memory, and what is playing.
+        const SOUND = 1 << 5;
+        /// Memory with no set purpose, the custom font and the saved data.
+        const USER = 1 << 6;
+        const PEN = 1 << 7;
+        /// The text cursor and its margin.
+        const CURSOR = 1 << 8;
+        /// Where the last line ended.
+        const LINE = 1 << 9;
+        /// The rest of the draw state: palettes, clip, camera, fill pattern and modes.
+        const DRAW = 1 << 10;
+        const RANDOM = 1 << 11;
+        /// The clock and the buttons, which a flip advances.
+        const FRAME = 1 << 12;
+        /// Whatever leaves the console or is read from outside it, in order.
+        const WORLD = 1 << 13;
+        const ALL = (1 << 14) - 1;
+        /// All that `peek` and `poke` can reach.
+        const MEMORY = Self::ALL.bits() & !Self::WORLD.bits();
+    }
+}
 
 impl State {
-    pub const NONE: Self = Self(0);
-    pub const SCREEN: Self = Self(1);
-    /// The upper half of the sprite sheet.
-    pub const SHEET: Self = Self(1 << 1);
-    /// The half of the sheet that is also the lower half of the map.
-    pub const SHARED: Self = Self(1 << 2);
-    /// The upper half of the map.
-    pub const MAP: Self = Self(1 << 3);
-    pub const FLAGS: Self = Self(1 << 4);
-    /// Sound memory, and what is playing.
-    pub const SOUND: Self = Self(1 << 5);
-    /// Memory with no set purpose, the custom font and the saved data.
-    pub const USER: Self = Self(1 << 6);
-    pub const PEN: Self = Self(1 << 7);
-    /// The text cursor and its margin.
-    pub const CURSOR: Self = Self(1 << 8);
-    /// Where the last line ended.
-    pub const LINE: Self = Self(1 << 9);
-    /// The rest of the draw state: palettes, clip, camera, fill pattern and modes.
-    pub const DRAW: Self = Self(1 << 10);
-    pub const RANDOM: Self = Self(1 << 11);
-    /// The clock and the buttons, which a flip advances.
-    pub const FRAME: Self = Self(1 << 12);
-    /// Whatever leaves the console or is read from outside it, in order.
-    pub const WORLD: Self = Self(1 << 13);
-    pub const ALL: Self = Self((1 << 14) - 1);
-    /// All that `peek` and `poke` can reach.
-    pub const MEMORY: Self = Self(Self::ALL.0 & !Self::WORLD.0);
-
-    pub const fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
     pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for State {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.union(other)
-    }
-}
-
-impl BitOrAssign for State {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
-
-impl BitAnd for State {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Not for State {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self(Self::ALL.0 & !self.0)
+        self.intersects(other)
     }
 }
 

@@ -22,8 +22,8 @@ pub struct BuildOptions<'a> {
     pub recordings: &'a [Recording],
     /// Once this is set, the search ends and its best result so far is checked. The quick search always finishes.
     pub stop: Option<&'a AtomicBool>,
-/// Once this is set, the build ends as soon as it can, and fails.
-pub cancel: Option<&'a AtomicBool>,
+    /// Once this is set, the build ends as soon as it can, and fails.
+    pub cancel: Option<&'a AtomicBool>,
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
 }
 
@@ -159,7 +159,8 @@ impl Job<'_> {
             keeps_limits,
             records: terms.records,
             stop,
-progress: None }
+            progress: None,
+        }
     }
 
     fn cpu_limit(&self, reference: &Reference, caution: usize) -> Option<CpuLimit> {
@@ -181,7 +182,7 @@ progress: None }
     fn first_stage(&self, reference: &Reference, terms: &Terms, caution: usize) -> Result<Stage, Failure> {
         let cpu = self.cpu_limit(reference, caution);
         let search = Search { stop: self.options.cancel, ..self.search(terms, cpu.as_ref()) };
-let is_plain = caution >= CAUTIONS.len();
+        let is_plain = caution >= CAUTIONS.len();
         let packs = !self.options.keep_data && !self.source.data.is_blank();
         let mut source = search::start(&self.tree, self.options.measure);
         if packs && !is_plain {
@@ -228,7 +229,8 @@ let is_plain = caution >= CAUTIONS.len();
                 let (cpu, mut field) = (self.cpu_limit(reference, caution), stage.field.clone());
                 packing.take().into_iter().for_each(|more| field.absorb(more));
                 let progress = |progress| self.report(effort, progress);
-Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }.improve(&mut field, effort, share);
+                Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }
+                    .improve(&mut field, effort, share);
                 let check = self.check_best(reference, &field)?;
                 if check.cpu_overrun.is_none() {
                     (stage.field, stage.caution, stage.check, is_confirmed) = (field, caution, check, true);
@@ -240,17 +242,20 @@ Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }.improve
     }
 
     /// Passes on the progress of one effort's search as a share of all the efforts' together.
-fn report(&self, effort: Effort, Progress { done, best }: Progress) {
-let first = if self.options.effort == Effort::Max { NORMAL_SHARE_OF_MAX } else { 1.0 };
-let done = if effort == Effort::Max { first + (1.0 - first) * done } else { first * done };
-self.options.progress.inspect(|report| report(Progress { done, best }));
-}
+    fn report(&self, effort: Effort, Progress { done, best }: Progress) {
+        let first = if self.options.effort == Effort::Max { NORMAL_SHARE_OF_MAX } else { 1.0 };
+        let done = if effort == Effort::Max { first + (1.0 - first) * done } else { first * done };
+        self.options.progress.inspect(|report| report(Progress { done, best }));
+    }
 
-fn check_best(&self, reference: &Reference, field: &Field) -> Result<Report, Failure> {
+    fn check_best(&self, reference: &Reference, field: &Field) -> Result<Report, Failure> {
         if self.options.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
-return Err(Failure::Build(BuildError { span: Span::default(), message: "the build was cancelled".to_owned() }));
-}
-let best = &field.drafts[0];
+            return Err(Failure::Build(BuildError {
+                span: Span::default(),
+                message: "the build was cancelled".to_owned(),
+            }));
+        }
+        let best = &field.drafts[0];
         self.check(reference, &best.code(), Some(&best.tree))
             .map_err(|difference| Failure::Check(best.clone().into(), difference))
     }
@@ -317,13 +322,13 @@ mod tests {
 
     #[test]
     fn a_rewrite_that_fails_the_check_is_withdrawn() {
-        let code = p8scii::encode("local a=1+2 printh(a) printh('miscompile me')");
+        let code = p8scii::encode("local a=1+2 printh('miscompile me') print(a)");
         let source = Cart::default().with_contents(code, Data::default());
         for effort in [Effort::Quick, Effort::Normal] {
             let built =
                 build(&source, &BuildOptions { measure: Measure::Chars, effort, ..Default::default() }).unwrap();
             assert_eq!(built.withdrawn.iter().map(|withdrawn| withdrawn.name).collect::<Vec<_>>(), ["faulty"]);
-            assert_eq!(p8scii::decode(&built.cart.code), r#"printh(3)printh"miscompile me""#);
+            assert_eq!(p8scii::decode(&built.cart.code), r#"printh"miscompile me"?3"#);
         }
     }
 }

@@ -59,7 +59,8 @@ impl Facts {
             }
         };
         let (is_complete, values) = (!solver.has_given_up(), solver.finish());
-        let work = 10_000 + 40 * values.steps + (150 + tree.var_count() as u64 / 8) * shape.nodes.len() as u64;
+        let work =
+            10_000 + 40 * values.steps + (150 + (tree.var_count() as u64 / 8).min(150)) * shape.nodes.len() as u64;
         let mut facts = Self { values, shape, calls, live, is_complete, work, summaries: Default::default() };
         facts.summaries = effects::Summaries::of(tree, &facts);
         facts

@@ -1,7 +1,5 @@
 //! All the values that an expression or a variable can have.
 
-use std::ops::{BitAnd, BitOr, Not};
-
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -10,60 +8,38 @@ use crate::builtins::Builtin;
 use crate::fixed::Fixed;
 use crate::syntax::{ExprId, FuncId, StrId, VarId};
 
-/// A set of types.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Kinds(u16);
+bitflags::bitflags! {
+    /// A set of types.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Kinds: u16 {
+        const NONE = 0;
+        const NIL = 1;
+        const FALSE = 1 << 1;
+        const TRUE = 1 << 2;
+        const NUMBER = 1 << 3;
+        /// A constant string, which is among the value's objects.
+        const LITERAL = 1 << 4;
+        /// A string made at run time.
+        const BUILT = 1 << 5;
+        /// With `BUILT`: it may spell a name.
+        const NAMELIKE = 1 << 6;
+        /// With `BUILT`: printing it may do more than draw.
+        const CODED = 1 << 7;
+        const TABLE = 1 << 8;
+        const FUNCTION = 1 << 9;
+        const THREAD = 1 << 10;
+
+        const BOOL = Self::FALSE.bits() | Self::TRUE.bits();
+        const FALSY = Self::NIL.bits() | Self::FALSE.bits();
+        const ANY_BUILT = Self::BUILT.bits() | Self::NAMELIKE.bits() | Self::CODED.bits();
+        const STRING = Self::LITERAL.bits() | Self::ANY_BUILT.bits();
+        const ALL = (1 << 11) - 1;
+    }
+}
 
 impl Kinds {
-    pub const NONE: Self = Self(0);
-    pub const NIL: Self = Self(1);
-    pub const FALSE: Self = Self(1 << 1);
-    pub const TRUE: Self = Self(1 << 2);
-    pub const NUMBER: Self = Self(1 << 3);
-    /// A constant string, which is among the value's objects.
-    pub const LITERAL: Self = Self(1 << 4);
-    /// A string made at run time.
-    pub const BUILT: Self = Self(1 << 5);
-    /// With `BUILT`: it may spell a name.
-    pub const NAMELIKE: Self = Self(1 << 6);
-    /// With `BUILT`: printing it may do more than draw.
-    pub const CODED: Self = Self(1 << 7);
-    pub const TABLE: Self = Self(1 << 8);
-    pub const FUNCTION: Self = Self(1 << 9);
-    pub const THREAD: Self = Self(1 << 10);
-
-    pub const BOOL: Self = Self(Self::FALSE.0 | Self::TRUE.0);
-    pub const FALSY: Self = Self(Self::NIL.0 | Self::FALSE.0);
-    pub const ANY_BUILT: Self = Self(Self::BUILT.0 | Self::NAMELIKE.0 | Self::CODED.0);
-    pub const STRING: Self = Self(Self::LITERAL.0 | Self::ANY_BUILT.0);
-    pub const ALL: Self = Self((1 << 11) - 1);
-
     pub fn meets(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for Kinds {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Kinds {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Not for Kinds {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self(Self::ALL.0 & !self.0)
+        self.intersects(other)
     }
 }
 

@@ -4,7 +4,7 @@ use super::prelude::*;
 
 pub(super) static CHOICE: Rewrite = Rewrite {
     name: "choice-as-arithmetic",
-    summary: "A choice of two constants, by a number that has only two values, is computed from that number.",
+    summary: "A choice of two constants, by a button or a number that has only two values, is computed from that.",
     example: ("for i=0,9do?i%2==0and 3or 11\nend", "for i=0,9do?3+i%2*8\nend"),
     role: Role::Shrinks,
     reach: Reach::InPlace,
@@ -49,16 +49,37 @@ impl Bit {
         let (passing, failing) = if passes(range.lo) { (range.lo, range.hi) } else { (range.hi, range.lo) };
         (passes(passing) && !passes(failing)).then_some(Self { subject, op, bound, passing, failing })
     }
+}
 
-    /// The base and the factor that make `yes` of the passing value and `no` of the other.
-    fn line(&self, (yes, no): (Fixed, Fixed)) -> Option<(Fixed, Fixed)> {
-        let factor = (yes - no) / (self.passing - self.failing);
-        let base = yes - self.passing * factor;
-        let is_right = |value: Fixed, wanted: Fixed| {
-            let scaled = value * factor.abs();
-            wanted == if factor.0 < 0 { base - scaled } else { base + scaled }
-        };
-        (is_right(self.passing, yes) && is_right(self.failing, no)).then_some((base, factor))
+/// A way to turn the two values of a number into two others: `base + number / divisor * factor`.
+#[derive(Clone, Copy)]
+struct Line {
+    base: Fixed,
+    divisor: Fixed,
+    factor: Fixed,
+}
+
+impl Line {
+    fn through((passing, failing): (Fixed, Fixed), (yes, no): (Fixed, Fixed)) -> Option<Self> {
+        let (run, rise) = (passing - failing, yes - no);
+        let divided = ((run / rise).abs().floor(), if (run.0 < 0) == (rise.0 < 0) { Fixed::ONE } else { -Fixed::ONE });
+        let lines = [(Fixed::ONE, rise / run), divided].into_iter().filter_map(|(divisor, factor)| {
+            let step = |value: Fixed| {
+                let size = if divisor == Fixed::ONE { value } else { value / divisor } * factor.abs();
+                if factor.0 < 0 { -size } else { size }
+            };
+            let base = yes - step(passing);
+            (base + step(failing) == no).then_some(Self { base, divisor, factor })
+        });
+        lines.min_by_key(|line| literal::number_length(line.divisor) + literal::number_length(line.factor.abs()))
+    }
+
+    fn of(self, cx: &mut Cx, mut number: ExprId) -> ExprId {
+        if self.divisor != Fixed::ONE {
+            let divisor = cx.number(self.divisor);
+            number = cx.binary(BinOp::Div, number, divisor);
+        }
+        cx.linear(number, (self.base, self.factor))
     }
 }
 
@@ -71,8 +92,15 @@ fn parts(cx: &Cx, choice: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
 
 fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (test, values) = parts(cx, at)?;
-    let bit = Bit::of(cx, test)?;
-    let computed = cx.linear(bit.subject, bit.line(values)?);
+    let (number, ends) = match cx.call_of(test, Builtin::Btn).as_deref() {
+        Some(&[button]) => {
+            let mask = 1 << cx.integer(button).filter(|button| (0..6).contains(button))?;
+            let buttons = cx.call_builtin(Builtin::Btn, &[])?;
+            (cx.by(buttons, BinOp::BitAnd, mask), (Fixed::from_int(mask), Fixed::ZERO))
+        }
+        _ => Bit::of(cx, test).map(|bit| (bit.subject, (bit.passing, bit.failing)))?,
+    };
+    let computed = Line::through(ends, values)?.of(cx, number);
     cx.replace_by(at, computed)
 }
 
@@ -84,14 +112,17 @@ fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
     require(cx.is_ordinary(var) && is_only_store && cx.facts().values.of_var(var).is(Kinds::BOOL))?;
     let chosen_by = |read: ExprId| {
         let choice = cx.parent_expr(cx.parent_expr(read)?)?;
-        Some((choice, bit.line(parts(cx, choice).filter(|&(test, _)| test == read)?.1)?))
+        Some((
+            choice,
+            Line::through((bit.passing, bit.failing), parts(cx, choice).filter(|&(test, _)| test == read)?.1)?,
+        ))
     };
     let choices: Vec<_> = usage.reads.iter().map(|&read| chosen_by(read)).collect();
     require(choices.iter().any(Option::is_some))?;
     for (&read, choice) in usage.reads.iter().zip(choices) {
         let number = cx.var(var);
         let (place, new) = match choice {
-            Some((choice, line)) => (choice, cx.linear(number, line)),
+            Some((choice, line)) => (choice, line.of(cx, number)),
             None => {
                 let bound = cx.number(bit.bound);
                 (read, cx.binary(bit.op, number, bound))
@@ -105,7 +136,13 @@ fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
 #[cfg(test)]
 mod tests {
     use super::{CHOICE, FLAG};
-    use crate::rewrite::testing::declines;
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_button_is_a_bit() {
+        applies(&CHOICE, "?btn(1) and 2 or 0", "?btn()&2");
+        applies(&CHOICE, "?btn(5) and -.009 or .003", "?.003-(btn()&32)/2668");
+    }
 
     #[test]
     fn a_third_value_rules_it_out() {

@@ -138,5 +138,6 @@ mod tests {
         declines(&OPERANDS, "for k,v in pairs{a=1,b=2} do ?v\nend");
         declines(&STATEMENTS, "pset(1,1,2) pset(1,1,3)");
         declines(&STATEMENTS, "sset(0,64) mset(0,32,1)");
+        declines(&STATEMENTS, "p={} p.x=1 p.y=2 for k in pairs(p) do ?k\nend");
     }
 }

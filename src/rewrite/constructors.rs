@@ -1,5 +1,7 @@
 //! Reshapes tables: fields set later join the constructor, and short lists and records turn into each other.
 
+use rustc_hash::FxHashSet;
+
 use super::prelude::*;
 
 pub(super) static REWRITE: Rewrite = Rewrite {
@@ -68,32 +70,16 @@ fn switch_keys(cx: &mut Cx, at: ExprId) -> Option<()> {
     let first = facts.values.tables_of(cx.value(at)).next().filter(|table| !table.has_items && fields.len() <= 9)?;
     // The tables that are indexed alike must switch together.
     let (mut group, mut accesses, mut done) = (vec![first], Vec::new(), 0);
-    let all_accesses: Vec<(ExprId, ExprId, ExprId)> = facts
-        .shape
-        .nodes
-        .iter()
-        .filter_map(|&node| match node {
-            Node::Expr(access) => match cx[access] {
-                Expr::Index(object, key) | Expr::Method(object, key, ..) => Some((access, object, key)),
-                _ => None,
-            },
-            _ => None,
-        })
-        .collect();
+    let (mut tables_met, mut accesses_met) = (FxHashSet::from_iter([first.index]), FxHashSet::default());
     while let Some(&table) = group.get(done) {
         done += 1;
         require(table.hides_its_keys() && !table.has_items && table.meta.is_empty() && table.site? >= at)?;
-        for &(access, object, key) in &all_accesses {
+        for &access in cx.accesses_of(table.index).iter().filter(|&&access| accesses_met.insert(access)) {
+            let (Expr::Index(object, key) | Expr::Method(object, key, ..)) = cx[access] else { return None };
             let value = cx.value(object);
-            if facts.values.tables_of(value).any(|other| other.index == table.index)
-                && !accesses.contains(&(access, key))
-            {
-                require(!value.may_be(Kinds::STRING) && cx.tree.bare_key(access).is_none())?;
-                accesses.push((access, key));
-                facts.values.tables_of(value).for_each(|other| {
-                    group.extend(group.iter().all(|known| known.index != other.index).then_some(other))
-                });
-            }
+            require(!value.may_be(Kinds::STRING) && cx.tree.bare_key(access).is_none())?;
+            accesses.push((access, key));
+            group.extend(facts.values.tables_of(value).filter(|other| tables_met.insert(other.index)));
         }
     }
     let makers = group.iter().map(|table| {

@@ -411,7 +411,7 @@ impl Generator {
             "flag" => format!(
                 "local {name}={} printh({name} and {other} or 3) printh({}) if {name} then {stmt} end",
                 pick(&["N&1<1", "N\\1%2==1", "N&4>0", "N\\1%3==0", "1<=N&1"]).replace('N', &format!("({number})")),
-                pick(&["@ and 8 or 7", "@ and .5 or -3", "(a&2==0) and 20000 or -20000"]),
+                pick(&["@ and 8 or 7", "@ and .5 or -3", "(a&2==0) and 20000 or -20000", "btn(1) and .1 or .3"]),
             ),
             "answer" => format!(
                 "function {name}(n) if n>1 then return {} end {stmt} return {} end u{name}=true if {name}({other}) then u{name}=false end printh({})",

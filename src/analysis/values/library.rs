@@ -178,7 +178,7 @@ impl Solver<'_> {
             let positions = if positions.lo.0 > 0 { Range::whole(1, positions.hi.to_int()) } else { positions };
             this.get(table, Value::numbers(positions))
         });
-        limit.kinds = limit.kinds & !Kinds::TABLE;
+        limit.kinds &= !Kinds::TABLE;
         let limit = limit.as_argument().join(when(args.least == 0, whole(1, 1)).range);
         let (lo, hi) = limit.bounds();
         let number = if lo < 0 { Range::ANY } else { Range::raw(0, (hi - 1).max(0), !0) };

@@ -7,6 +7,7 @@ mod eval;
 mod heap;
 mod library;
 mod list;
+mod meta;
 mod text;
 
 use indexmap::IndexSet;

@@ -161,11 +161,12 @@ fn rebuild(
         outputs.write_cart(built, &program)?;
         messages::print(format!("{stage}: {}", args.verdict(built.sizes)))
     };
-    let quick = BuildOptions { effort: Effort::Quick, recordings, stop: Some(is_stale), ..full };
-    let mut built = recipe::compile(&source, &quick)?;
+    let quick = BuildOptions { effort: Effort::Quick, recordings, cancel: Some(is_stale), ..full };
+    let built = recipe::compile(&source, &quick);
     if is_stale.load(Ordering::Relaxed) {
         return Ok(());
     }
+    let mut built = built?;
     show(&mut built, "quick")?;
     let recordings = recordings.to_vec();
     let improved = watch::unless_stale(is_stale, move |is_stale| {

@@ -1,5 +1,7 @@
 //! Where in the tree an edit is, so that only that part need be printed and checked again.
 
+use rustc_hash::FxHashSet;
+
 use crate::analysis::Shape;
 use crate::syntax::*;
 
@@ -14,12 +16,23 @@ pub(super) struct Footprint {
     pub is_renaming: bool,
 }
 
-/// The parts of two lists that are left without what they start and end with in common.
-pub(super) fn differing<'a>(before: &'a [StmtId], after: &'a [StmtId]) -> (&'a [StmtId], &'a [StmtId]) {
+/// The statements of each list that the other lacks. If some have changed their order, all between those count too.
+pub(super) fn differing(before: &[StmtId], after: &[StmtId]) -> (Vec<StmtId>, Vec<StmtId>) {
     let head = before.iter().zip(after).take_while(|(a, b)| a == b).count();
     let (before, after) = (&before[head..], &after[head..]);
     let tail = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
-    (&before[..before.len() - tail], &after[..after.len() - tail])
+    let (before, after) = (&before[..before.len() - tail], &after[..after.len() - tail]);
+    let split = |these: &[StmtId], those: &[StmtId]| -> (Vec<StmtId>, Vec<StmtId>) {
+        let those: FxHashSet<&StmtId> = those.iter().collect();
+        these.iter().partition(|stmt| those.contains(stmt))
+    };
+    if before.len().min(after.len()) > 2 {
+        let ((stayed, old), (reordered, new)) = (split(before, after), split(after, before));
+        if stayed == reordered {
+            return (old, new);
+        }
+    }
+    (before.to_vec(), after.to_vec())
 }
 
 impl Footprint {
@@ -37,8 +50,8 @@ impl Footprint {
                 }
                 Undo::Block(id, before) => {
                     let (old, new) = differing(&tree[before], &tree[id]);
-                    let changes_scopes = old.iter().chain(new).any(|&stmt| opens_a_scope(tree[stmt]));
-                    footprint.within.extend(if changes_scopes { &tree[id] } else { new });
+                    let changes_scopes = old.iter().chain(&new).any(|&stmt| opens_a_scope(tree[stmt]));
+                    footprint.within.extend(if changes_scopes { &tree[id] } else { &new[..] });
                     Some(id.into())
                 }
                 Undo::Func(id, _) => shape.literal(id).map(Node::from),

@@ -180,7 +180,9 @@ impl Cx<'_> {
     ) -> Option<(BinOp, crate::fixed::Fixed)> {
         use crate::fixed::Fixed;
         let value = self.value(subject);
-        let range = value.is(Kinds::NUMBER).then_some(value.range)?;
+        // Ordering nil or a boolean is an error, whatever the bound.
+        let others = if matches!(op, BinOp::Le | BinOp::Ge) { Kinds::NIL | Kinds::BOOL } else { Kinds::NONE };
+        let range = value.is(Kinds::NUMBER | others).then_some(value.range).filter(|range| !range.is_empty())?;
         let step = 1i32 << range.zeros().min(16);
         let moved = |by: i32| bound.0.checked_add(by).filter(|_| bound.0 % step == 0).map(Fixed);
         let (op, moved) = match op {

@@ -48,6 +48,8 @@ struct Known {
     stale: Stale,
     interference: OnceCell<Interference>,
     twins: OnceCell<Twins>,
+    /// For each table, the expressions that may index it.
+    accesses: OnceCell<Vec<Vec<ExprId>>>,
 }
 
 pub struct Editor {
@@ -98,7 +100,13 @@ impl Editor {
         }
         sites[2].extend(tree.vars().map(Site::Var));
         sites[3].extend(facts.shape.functions.iter().map(|&(func, _)| Site::Func(func)));
-        let known = Known { stale: Stale::new(&tree), facts, interference: OnceCell::new(), twins: OnceCell::new() };
+        let known = Known {
+            stale: Stale::new(&tree),
+            facts,
+            interference: OnceCell::new(),
+            twins: OnceCell::new(),
+            accesses: OnceCell::new(),
+        };
         let work = known.facts.work;
         Self { tree, known, sites, goal, printer: Printer::reusing(), layout: Layout::default(), work }
     }

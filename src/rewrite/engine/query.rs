@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cx, require};
+use super::{Cx, Known, require};
 use crate::analysis::{Effects, Facts, Interference, Kinds, Object, Usage, Value};
 use crate::builtins::{Builtin, Coercion};
 use crate::fixed::Fixed;
@@ -260,6 +260,28 @@ impl<'a> Cx<'a> {
         let known = self.known;
         self.unless(!known.stale.is_clear())
             .is_none_or(|()| known.interference.get_or_init(|| Interference::of(self.tree, &known.facts)).clash(a, b))
+    }
+
+    /// The indexings and method calls that may look into a table. Only an edit that is made alone can rely on this.
+    pub fn accesses_of(&self, table: u32) -> &'a [ExprId] {
+        let Known { facts, stale, accesses, .. } = self.known;
+        let gather = || {
+            let mut accesses = vec![Vec::new(); facts.values.tables().len()];
+            for &node in &facts.shape.nodes {
+                if let Node::Expr(access) = node
+                    && let Expr::Index(object, _) | Expr::Method(object, ..) = self[access]
+                    && !stale.has(node)
+                    && !stale.has(object.into())
+                {
+                    facts
+                        .values
+                        .tables_of(facts.values.of(object))
+                        .for_each(|table| accesses[table.index as usize].push(access));
+                }
+            }
+            accesses
+        };
+        &accesses.get_or_init(gather)[table as usize]
     }
 
     /// Whether a new global can hold a value at `stmt`.

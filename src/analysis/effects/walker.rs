@@ -1,224 +1,27 @@
-//! What running a piece of code may read and write, and so which pieces can change places.
+//! Adds up the effects of a piece of code, from what each operation and each builtin does.
 
-use super::calls::{functions_run, may_flip};
-use super::memory::{Arguments, peeked, region};
-use super::{Facts, Kinds, Object, Places, Value};
+use super::{Effects, Summaries};
+use crate::analysis::calls::{functions_run, may_flip};
+use crate::analysis::memory::{Arguments, peeked, region};
+use crate::analysis::{Facts, Kinds, Object, Value};
 use crate::builtins::{Builtin, Coercion, State};
 use crate::syntax::*;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Effects {
-    pub reads: Places,
-    pub writes: Places,
-    pub state_reads: State,
-    pub state_writes: State,
-    /// It may raise an error.
-    pub fails: bool,
-    /// It may raise an error that a coroutine catches.
-    pub fails_visibly: bool,
-    /// It may never finish.
-    pub hangs: bool,
-    /// It has a `return`, `break` or `goto` that leaves it, or a label.
-    pub jumps: bool,
-    /// It makes a table or a closure, so evaluating it twice gives two.
-    pub allocates: bool,
-}
-
-impl Effects {
-    pub const ANY: Self = Self {
-        reads: Places::ALL,
-        writes: Places::ALL,
-        state_reads: State::ALL,
-        state_writes: State::ALL,
-        fails: true,
-        fails_visibly: true,
-        hangs: true,
-        jumps: true,
-        allocates: true,
-    };
-
-    pub fn add(&mut self, other: &Self) {
-        self.reads.add(&other.reads);
-        self.writes.add(&other.writes);
-        self.state_reads |= other.state_reads;
-        self.state_writes |= other.state_writes;
-        self.fails |= other.fails;
-        self.fails_visibly |= other.fails_visibly;
-        self.hangs |= other.hangs;
-        self.jumps |= other.jumps;
-        self.allocates |= other.allocates;
-    }
-
-    fn changes_anything(&self) -> bool {
-        !self.writes.is_empty() || !self.state_writes.is_empty()
-    }
-
-    /// Whether it can be left out when its value is not needed.
-    pub fn is_pure(&self) -> bool {
-        !self.changes_anything() && !self.fails_visibly && !self.hangs && !self.jumps
-    }
-
-    /// Whether it can also be run where it was not, or twice for once.
-    pub fn is_harmless(&self) -> bool {
-        self.is_pure() && !self.fails && !self.allocates
-    }
-
-    /// Whether running `self` and then `later` is the same as running them the other way round.
-    pub fn can_follow(&self, later: &Self) -> bool {
-        let may_stop = |effects: &Self| effects.fails_visibly || effects.hangs || effects.jumps;
-        // What the source shows before an error must still be shown.
-        let shows = self.state_writes.meets(State::WORLD | State::FRAME);
-        !(self.writes.meets(&later.reads)
-            || self.writes.meets(&later.writes)
-            || self.reads.meets(&later.writes)
-            || self.state_writes.meets(later.state_reads | later.state_writes)
-            || self.state_reads.meets(later.state_writes)
-            || may_stop(self) && (later.changes_anything() || later.fails || may_stop(later))
-            || may_stop(later) && (self.changes_anything() || self.fails_visibly)
-            || later.fails && shows)
-    }
-}
-
-/// The effects of calling each function, and what the whole cart does to the console's registers.
-#[derive(Default)]
-pub(super) struct Summaries {
-    functions: Vec<Effects>,
-    /// The bytes from 0x5f00 to 0x5f7f that the cart may poke, a bit each.
-    registers: u128,
-    reads_registers: bool,
-
-    /// For each variable, the function outside whose calls it holds nothing of use.
-    owners: Vec<Option<FuncId>>,
-}
-
-impl Summaries {
-    pub(super) fn of(tree: &Tree, facts: &Facts) -> Self {
-        let owner = |var: VarId| {
-            let usage = facts.shape.usage(var);
-            usage.declaration.map(|(_, func)| func).or_else(|| {
-                let mut users =
-                    usage.writes.iter().chain(&usage.reads).map(|&e| facts.shape.func_of(facts.shape.stmt_of(e)));
-                users.next().filter(|&func| users.all(|user| user == func) && facts.live.is_scratch_in(func, var))
-            })
-        };
-        let (functions, owners) = (vec![Effects::default(); tree.func_count()], tree.vars().map(owner).collect());
-        let mut summaries = Self { functions, registers: 0, reads_registers: false, owners };
-        for &(node, builtin) in &facts.calls.builtin_calls {
-            // Only the decoders of data have pokes with no place in the source, and they leave the registers alone.
-            if matches!(node, Node::Expr(call) if tree.expr_note(call).span.is_empty()) {
-                continue;
-            }
-            let call = Arguments::of(tree, facts, node);
-            summaries.reads_registers |=
-                call.read(builtin).is_some_and(|(first, last)| region(first, last).meets(State::CURSOR | State::LINE));
-            let pokes_by_text = builtin == Builtin::Print && !facts.values.prints_without_poking(tree, call.get(0));
-            let (first, last) = match call.written(builtin) {
-                Some(addresses) => addresses,
-                None if pokes_by_text => (0, 0xffff),
-                None => continue,
-            };
-
-            for register in (0..128).filter(|register| (first..=last).contains(&(0x5f00 + register)) || last >= 0x15f00)
-            {
-                summaries.registers |= 1 << register;
-            }
-        }
-        summaries.reads_registers |= facts.shape.nodes.iter().any(|&node| {
-            matches!(node, Node::Expr(expr) if !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR | State::LINE))
-        });
-        let mut grew = true;
-        while std::mem::take(&mut grew) {
-            for &func in facts.calls.order.iter().filter(|&&func| func != Tree::MAIN) {
-                let mut walker = Walker::new(tree, facts, &summaries, facts.calls.is_guarded(func));
-                walker.hides = Some(func);
-                walker.node(tree[func].body.into());
-                let is_recursive = facts.calls.is_recursive(func);
-                let effects = Effects { jumps: false, hangs: walker.effects.hangs || is_recursive, ..walker.effects };
-                grew |= std::mem::replace(&mut summaries.functions[func.index()], effects) != effects && is_recursive;
-            }
-        }
-        summaries
-    }
-}
-
-impl Facts {
-    /// The effects of evaluating an expression, or of running a statement or a block.
-    pub fn effects(&self, tree: &Tree, node: Node) -> Effects {
-        let stmt = match node {
-            Node::Expr(expr) => Some(self.shape.stmt_of(expr)),
-            Node::Stmt(stmt) => Some(stmt),
-            Node::Block(block) => tree[block].first().copied(),
-        };
-        let is_guarded = stmt.is_some_and(|stmt| self.calls.is_guarded(self.shape.func_of(stmt)));
-        let mut walker = Walker::new(tree, self, &self.summaries, is_guarded);
-        walker.node(node);
-        // A jump to a label inside is no jump out, and a label matters only if something outside jumps to it.
-        walker.effects.jumps |= walker.gotos.iter().any(|label| !walker.labels.contains(label))
-            || walker.labels.iter().any(|&label| {
-                self.shape.usage(label).gotos.len() != walker.gotos.iter().filter(|&&goto| goto == label).count()
-            });
-        walker.effects
-    }
-
-    fn walker_at<'a>(&'a self, tree: &'a Tree, expr: ExprId) -> Walker<'a> {
-        Walker::new(tree, self, &self.summaries, self.calls.is_guarded(self.shape.func_of(self.shape.stmt_of(expr))))
-    }
-
-    /// The effects of what `expr` itself does, after its operands are evaluated.
-    pub fn own_effects(&self, tree: &Tree, expr: ExprId) -> Effects {
-        let mut walker = self.walker_at(tree, expr);
-        walker.operation(expr);
-        walker.effects
-    }
-
-    /// The effects of assigning to `target`, after its operands are evaluated.
-    pub fn store_effects(&self, tree: &Tree, target: ExprId) -> Effects {
-        let mut walker = self.walker_at(tree, target);
-        walker.store(target);
-        walker.effects
-    }
-
-    /// The functions that `node` itself may run.
-    pub fn functions_run(&self, tree: &Tree, node: Node) -> impl IntoIterator<Item = FuncId> + use<> {
-        functions_run(tree, &self.values, node)
-    }
-
-    /// The effects of calling a function.
-    pub fn summary(&self, func: FuncId) -> &Effects {
-        &self.summaries.functions[func.index()]
-    }
-
-    /// The function whose every call has, in effect, its own `var`: a local, or a global that is used as one.
-    pub fn owner(&self, var: VarId) -> Option<FuncId> {
-        self.summaries.owners[var.index()]
-    }
-
-    /// Whether the cart may read the pen, the text cursor or the end of the last line from memory.
-    pub fn reads_registers(&self) -> bool {
-        self.summaries.reads_registers
-    }
-
-    /// Whether the cart may poke any of these addresses, which are from 0x5f00 to 0x5f7f.
-    pub fn pokes(&self, addresses: std::ops::RangeInclusive<u32>) -> bool {
-        addresses.into_iter().any(|address| self.summaries.registers >> (address - 0x5f00) & 1 != 0)
-    }
-}
-
-struct Walker<'a> {
+pub(super) struct Walker<'a> {
     tree: &'a Tree,
     facts: &'a Facts,
     summaries: &'a Summaries,
-    effects: Effects,
+    pub effects: Effects,
     is_guarded: bool,
     /// The function whose own variables are left out.
-    hides: Option<FuncId>,
+    pub hides: Option<FuncId>,
     loops: u32,
-    labels: Vec<VarId>,
-    gotos: Vec<VarId>,
+    pub labels: Vec<VarId>,
+    pub gotos: Vec<VarId>,
 }
 
 impl<'a> Walker<'a> {
-    fn new(tree: &'a Tree, facts: &'a Facts, summaries: &'a Summaries, is_guarded: bool) -> Self {
+    pub fn new(tree: &'a Tree, facts: &'a Facts, summaries: &'a Summaries, is_guarded: bool) -> Self {
         let effects = Effects::default();
         Self {
             tree,
@@ -261,7 +64,8 @@ impl<'a> Walker<'a> {
         for table in values.tables_of(object) {
             if key.may_be(Kinds::BUILT) || !table.meta.is_empty() && key.may_be(!Kinds::LITERAL) {
                 places.add_all_tables();
-            } else if key.may_be(!Kinds::LITERAL) {
+            } else if key.may_be(!Kinds::LITERAL) || writes && table.is_iterated {
+                // The order in which fields are first stored is the order in which `pairs` finds them.
                 places.add_part(Object::Table(table.index));
             }
         }
@@ -280,7 +84,7 @@ impl<'a> Walker<'a> {
         self.store(target);
     }
 
-    fn store(&mut self, target: ExprId) {
+    pub fn store(&mut self, target: ExprId) {
         match self.tree[target] {
             Expr::Var(var) => self.variable(var, true),
             Expr::Index(object, key) => {
@@ -292,7 +96,7 @@ impl<'a> Walker<'a> {
         self.calls(target.into());
     }
 
-    fn node(&mut self, node: Node) {
+    pub fn node(&mut self, node: Node) {
         let tree = self.tree;
         match node {
             Node::Block(block) => tree[block].iter().for_each(|&stmt| self.stmt(stmt)),
@@ -376,7 +180,7 @@ impl<'a> Walker<'a> {
         self.metatables(right);
     }
 
-    fn operation(&mut self, id: ExprId) {
+    pub fn operation(&mut self, id: ExprId) {
         match self.tree[id] {
             Expr::Var(var) => self.variable(var, false),
             Expr::Function(func) => {
@@ -484,7 +288,7 @@ impl<'a> Walker<'a> {
             && builtin != Print
             && !is_short_line
         {
-            writes = writes & !State::PEN;
+            writes &= !State::PEN;
         }
         if writes.meets(State::PEN) && self.summaries.registers >> 0x34 & 1 != 0 {
             writes |= State::DRAW;
