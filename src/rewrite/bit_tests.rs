@@ -141,7 +141,7 @@ mod tests {
     #[test]
     fn a_button_is_a_bit() {
         applies(&CHOICE, "?btn(1) and 2 or 0", "?btn()&2");
-        applies(&CHOICE, "?btn(5) and -.009 or .003", "?.003-(btn()&32)/2668");
+        applies(&CHOICE, "?btn(5) and .003 or .015", "?.015-(btn()&32)/2664");
     }
 
     #[test]
