@@ -162,7 +162,8 @@ impl CallGraph {
             let Node::Stmt(stmt) = node else { return false };
             match tree[stmt] {
                 Stmt::While(_, body) | Stmt::Repeat(body, _) => {
-                    let leaves = |node| matches!(node, Node::Stmt(inner) if matches!(tree[inner], Stmt::Break | Stmt::Return(_) | Stmt::Goto(_)));
+                    let is_jump = |inner: StmtId| matches!(tree[inner], Stmt::Break | Stmt::Return(_) | Stmt::Goto(_));
+                    let leaves = |node| matches!(node, Node::Stmt(inner) if is_jump(inner));
                     let is_endless = match tree[stmt] {
                         Stmt::While(test, _) => values.of(test).truth() == Some(true),
                         Stmt::Repeat(_, test) => values.of(test).truth() == Some(false),

@@ -83,7 +83,9 @@ impl<V: Visitor> Walk<'_, V> {
         let tree = self.tree;
         let declared = tree.declared(id.into());
         match tree[id] {
-            Stmt::Local(_, values) if matches!((declared, &tree[values]), ([_], &[value]) if matches!(tree[value], Expr::Function(_))) =>
+            Stmt::Local(_, values)
+                if let ([_], &[value]) = (declared, &tree[values])
+                    && let Expr::Function(_) = tree[value] =>
             {
                 self.scope.extend(declared);
                 self.expr(tree[values][0]);

@@ -107,7 +107,7 @@ fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
 fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (var, test) = cx.definition(at)?;
     let (bit, usage) = (Bit::of(cx, test)?, cx.usage(var)?);
-    let is_only_store = usage.writes.len() == usize::from(matches!(cx[at], Stmt::Assign(..)));
+    let is_only_store = usage.writes.len() + usize::from(usage.declaration.is_some()) == 1;
     // A nil at the start would no longer pass for false.
     require(cx.is_ordinary(var) && is_only_store && cx.facts().values.of_var(var).is(Kinds::BOOL))?;
     let chosen_by = |read: ExprId| {
@@ -146,6 +146,7 @@ mod tests {
 
     #[test]
     fn a_third_value_rules_it_out() {
+        declines(&FLAG, "local a=true if(btn(1))a=rnd(2)\\1<1\n?a and 8 or 7");
         declines(&CHOICE, "for i=0,9 do ?i%3==0 and 3 or 11\nend");
         declines(&CHOICE, "?rnd(2)<1 and 3 or 11");
         declines(&FLAG, "function _draw() ?a and 8 or 7\na=rnd(2)\\1<1 end");

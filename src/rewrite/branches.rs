@@ -13,7 +13,8 @@ pub(super) static SWAP: Rewrite = Rewrite {
 
 pub(super) static NEST: Rewrite = Rewrite {
     name: "merge-tests",
-    summary: "Nested tests join with `and`, branches that do the same with `or`, and neighbours with one test become one.",
+    summary: "Nested tests join with `and`, branches that do the same with `or`, and neighbours with one test \
+              become one.",
     example: ("if btn(1)do if(btn(2))cls()end", "if(btn(1)and btn(2))cls()"),
     role: Role::Shrinks,
     reach: Reach::Moves,
@@ -31,7 +32,8 @@ pub(super) static SHARE: Rewrite = Rewrite {
 
 pub(super) static UNCHAIN: Rewrite = Rewrite {
     name: "drop-else",
-    summary: "An `else` goes where the first branch leaves, cannot make the next test pass, or overwrites all that the second does.",
+    summary: "An `else` goes where the first branch leaves, cannot make the next test pass, or overwrites all \
+              that the second does.",
     example: ("x=btn()if x==1do cls()elseif x==2do cls(1)end", "x=btn()if(x==1)cls()\nif(x==2)cls(1)"),
     role: Role::Shrinks,
     reach: Reach::Moves,

@@ -31,7 +31,10 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
             (Some(Expr::Str(text)), _) if cx[text].len() > LONGEST_COPIED && usage.reads.len() > 1 => return None,
             // Indexing or calling nil is an error that is better left as it is written.
             (Some(literal), _) => {
-                let is_prefix = cx.parent_expr(read).is_some_and(|parent| matches!(cx[parent], Expr::Index(first, _) | Expr::Call(first, ..) | Expr::Method(first, ..) if first == read));
+                let is_prefix = cx.parent_expr(read).is_some_and(|parent| match cx[parent] {
+                    Expr::Index(first, _) | Expr::Call(first, ..) | Expr::Method(first, ..) => first == read,
+                    _ => false,
+                });
                 require(!is_prefix || matches!(literal, Expr::Str(_)))?;
                 cx.replace(read, literal)?;
             }

@@ -134,7 +134,8 @@ fn number_names(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(Exp
     let pays = |cx: &Cx, key: Expr| {
         let uses: Vec<ExprId> =
             accesses.iter().filter(|&&(_, other)| cx[other] == key).map(|&(access, _)| access).collect();
-        let is_computed = matches!(key, Expr::Key(var) if cx.usage(var).is_none_or(|usage| !usage.keys.iter().all(|&key| cx.is_spelt_as_name(key))));
+        let is_spelt = |var| cx.usage(var).is_some_and(|usage| usage.keys.iter().all(|&key| cx.is_spelt_as_name(key)));
+        let is_computed = matches!(key, Expr::Key(var) if !is_spelt(var));
         !is_computed
             && spelt(cx, key) == makers.len()
             && uses.len() < 2 * makers.len()

@@ -25,6 +25,7 @@ fn leads_nowhere(cx: &Cx, table: &TableFacts, owner: &TableFacts, depth: usize) 
         has_only_fields(base)
             && base.length == 0
             && !base.is_resized
+            && !base.has_items
             && !base.fields.iter().any(|field| field.is_written && is_found(field.key))
             && leads_nowhere(cx, table, base, depth + 1)
     };
@@ -67,6 +68,7 @@ mod tests {
 
     #[test]
     fn a_metatable_that_can_answer_stays() {
+        declines(&REWRITE, "c={['1,']=7} p=setmetatable({},{__index=c}) ?p[(@0+1)..',']");
         declines(&REWRITE, "c={y=1} c.__index=c p=setmetatable({},c) ?p.y");
         declines(&REWRITE, "p=setmetatable({},{__index={7}}) ?p[1]");
         declines(&REWRITE, "p=setmetatable({},{__index=rnd}) ?p.y");

@@ -4,7 +4,8 @@ use super::prelude::*;
 
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "object-as-env",
-    summary: "A parameter or loop variable whose fields are used often is called `_ENV`, and the globals beside it become locals.",
+    summary: "A parameter or loop variable whose fields are used often is called `_ENV`, and the globals beside \
+              it become locals.",
     example: ("for p in all{{x=1,y=2}}do pset(p.x,p.y)end", "for _ENV in all{{x=1,y=2}}do pset(x,y)end"),
     role: Role::Closes,
     reach: Reach::Alone,
@@ -35,7 +36,10 @@ fn propose(cx: &mut Cx, var: VarId) -> Option<()> {
     let usage =
         cx.usage(var).filter(|usage| cx[var].kind == VarKind::Local && cx.is_ordinary(var) && usage.reads.len() > 1)?;
     let access = |&read: &ExprId| {
-        cx.parent_expr(read).filter(|&access| matches!(cx[access], Expr::Index(object, key) if object == read && matches!(cx[key], Expr::Key(_))))
+        cx.parent_expr(read).filter(|&access| match cx[access] {
+            Expr::Index(object, key) => object == read && matches!(cx[key], Expr::Key(_)),
+            _ => false,
+        })
     };
     let accesses: Vec<ExprId> = usage.reads.iter().filter_map(access).collect();
     require(accesses.len() > 1 && !cx.facts().values.globals_are_open())?;

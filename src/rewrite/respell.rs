@@ -44,7 +44,10 @@ fn expression(cx: &mut Cx, at: ExprId) -> Option<()> {
 fn statement(cx: &mut Cx, at: StmtId) -> Option<()> {
     let count = match cx[at] {
         Stmt::If(..) | Stmt::While(..) => usize::from(style::SHORT) + 1,
-        Stmt::Call(call) if matches!(cx[call], Expr::Call(callee, ..) if cx.as_var(callee).is_some_and(|var| cx.tree.name(var) == b"print")) => {
+        Stmt::Call(call)
+            if let Expr::Call(callee, ..) = cx[call]
+                && cx.as_var(callee).is_some_and(|var| cx.tree.name(var) == b"print") =>
+        {
             2
         }
         Stmt::Assign(..) if cx.assignment(at).is_some_and(|(_, value)| matches!(cx[value], Expr::Function(_))) => 2,

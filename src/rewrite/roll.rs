@@ -6,7 +6,8 @@ use super::prelude::*;
 
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "roll-into-loop",
-    summary: "Neighbouring statements that differ only in constants become a loop that counts them or reads them from a string.",
+    summary: "Neighbouring statements that differ only in constants become a loop that counts them or reads \
+              them from a string.",
     example: ("pset(10,1)pset(20,1)pset(30,1)", "for n=10,30,10do pset(n,1)end"),
     role: Role::Closes,
     reach: Reach::Moves,

@@ -13,7 +13,8 @@ pub(super) static LINE: Rewrite = Rewrite {
 
 pub(super) static LEVEL: Rewrite = Rewrite {
     name: "level-lines",
-    summary: "Lines that are all level or upright become rectangles, so that they can share a name or a function with those.",
+    summary: "Lines that are all level or upright become rectangles, so that they can share a name or a \
+              function with those.",
     example: ("line(1,2,9,2)line(3,1,3,7)", "rectfill(1,2,9,2)rectfill(3,1,3,7)"),
     role: Role::Gambles,
     reach: Reach::Alone,

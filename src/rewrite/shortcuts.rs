@@ -76,7 +76,10 @@ fn is_joined(cx: &Cx, expr: ExprId) -> bool {
 /// Whether `position` is that of a character in every string that `text` can be.
 fn is_inside(cx: &Cx, text: ExprId, position: ExprId) -> bool {
     let (values, value) = (&cx.facts().values, cx.value(text));
-    let fits = |object| matches!(object, Object::Text(id) if cx.value(position).range.is_within(1, values.text(cx.tree, id).len() as i32 + 1));
+    let fits = |object| match object {
+        Object::Text(id) => cx.value(position).range.is_within(1, values.text(cx.tree, id).len() as i32 + 1),
+        _ => false,
+    };
     value.is(Kinds::LITERAL) && cx.is_whole(position) && values.members(value.objects).all(fits)
 }
 

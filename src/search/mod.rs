@@ -117,7 +117,7 @@ impl Search<'_> {
     pub fn improve(&self, field: &mut Field, effort: Effort, share: u64) {
         let nodes = field.drafts[0].tree.expr_count() as u64;
         let (chains, rounds, times) = if effort == Effort::Max { (8, 6, 400) } else { (2, 3, 100) };
-        let whole = (1600 + nodes.saturating_sub(1300) * 3).min(9000).min(nodes * 30) * MILLISECOND;
+        let whole = (1600 + nodes.saturating_sub(1300) * 3).min(6000).min(nodes * 30) * MILLISECOND;
         let (work, drafts) = (whole / 100 * times / 100 * share, &mut field.drafts);
         if effort == Effort::Normal {
             // The quick search of a large cart was cut short.

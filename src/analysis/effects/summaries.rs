@@ -51,7 +51,8 @@ impl Summaries {
             }
         }
         summaries.reads_registers |= facts.shape.nodes.iter().any(|&node| {
-            matches!(node, Node::Expr(expr) if !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR | State::LINE))
+            let Node::Expr(expr) = node else { return false };
+            !tree.expr_note(expr).span.is_empty() && peeked(tree, facts, expr).meets(State::CURSOR | State::LINE)
         });
         let mut grew = true;
         while std::mem::take(&mut grew) {

@@ -213,7 +213,8 @@ impl Solver<'_> {
         }
         // Only a call that is spelt out in full is sure to give the same list on every pass.
         let is_constant = |&arg: &ExprId| matches!(self.tree[arg], Expr::Str(_) | Expr::Bool(_));
-        let is_spelt_out = matches!(self.site, Node::Expr(site) if self.nesting == 0 && self.spelt_call(site).is_some_and(|(_, args)| args.iter().all(is_constant)));
+        let has_constants = |site| self.spelt_call(site).is_some_and(|(_, args)| args.iter().all(is_constant));
+        let is_spelt_out = self.nesting == 0 && matches!(self.site, Node::Expr(site) if has_constants(site));
         let table = match items {
             Some(lists) if is_spelt_out && lists.len() == 1 => {
                 let table = self.table_here(lists[0].len());
