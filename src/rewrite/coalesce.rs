@@ -45,7 +45,7 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         update.is_none_or(|(_, rest)| !cx.effects(rest).writes.has_var(old) && !cx.effects(rest).writes.has_var(new)),
     )?;
     // The one that stays must be the one whose first value is needed.
-    let live = &cx.facts().live;
+    let live = cx.lifetime(new).and(cx.lifetime(old))?;
     let (kept, gone) = if cx[new].naming == Naming::Free && !live.at_start(new) { (old, new) } else { (new, old) };
     require(cx[gone].naming == Naming::Free && !live.at_start(gone) && !cx.clash(old, new))?;
     let usage = cx.usage(gone)?;

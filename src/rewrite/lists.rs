@@ -14,7 +14,7 @@ pub(super) static COUNT: Rewrite = Rewrite {
 pub(super) static ZEROS: Rewrite = Rewrite {
     name: "zeros-from-memory",
     summary: "A list of zeros is read from sprite or map memory that the cart leaves blank.",
-    example: ("q={}for i=1,9do q[i]=0end?#q", "q={peek(0,9)}?#q"),
+    example: ("q={}for i=1,9do q[i]=0end?q[5]", "q={peek(0,9)}?q[5]"),
     role: Role::Shrinks,
     reach: Reach::Alone,
     propose: Propose::Stmt(zeros),
@@ -84,6 +84,8 @@ fn zeros(cx: &mut Cx, at: StmtId) -> Option<()> {
     let Expr::Index(list, key) = cx[slot] else { return None };
     require(cx.as_var(key) == Some(counter) && cx.integer(zero) == Some(0))?;
     require((2..=MOST_ZEROS).contains(&cx.integer(limit)?))?;
+    // With gaps, the length and the order of a list depend on how it was made.
+    require(cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_measured && !table.is_iterated))?;
     let (table, address) = (new_list(cx, at, list)?, blank_address(cx)?);
     let args = [cx.int(address), limit];
     let value = cx.spread_builtin(Builtin::Peek, &args)?;
@@ -175,7 +177,8 @@ mod tests {
     fn the_list_must_be_empty_and_unseen_until_it_is_filled() {
         declines(&POSITION, "q={} add(q,1) for i=1,9 do add(q,i) end ?#q");
         declines(&POSITION, "q={} function f() return add(q,1) end for i=1,9 do add(q,f()) end ?#q");
-        declines(&ZEROS, "q={} ?#q\nfor i=1,9 do q[i]=0 end ?#q");
+        declines(&ZEROS, "q={} ?q[1]\nfor i=1,9 do q[i]=0 end ?q[1]");
+        declines(&ZEROS, "q={} for i=1,3 do q[i]=0 end q[2]=nil ?#q");
     }
 
     #[test]

@@ -41,6 +41,8 @@ pub struct TableFacts {
     pub has_items: bool,
     /// The constant strings among those of its computed keys that may be too many to follow one by one.
     pub loose_keys: Set,
+    /// Its length is asked for, by `#` or by a builtin.
+    pub is_measured: bool,
     /// Its length may change.
     pub is_resized: bool,
     /// Its positions may empty or shift.
@@ -438,7 +440,8 @@ impl Solver<'_> {
         for at in 0..self.out.sets.len(value.objects) {
             range = range.join(match self.out.sets.member(value.objects, at) {
                 Object::Table(index) => {
-                    self.out.tables[index as usize].has_items = true;
+                    let table = &mut self.out.tables[index as usize];
+                    (table.has_items, table.is_measured) = (true, true);
                     let table = self.table(index);
                     if table.is_resized { any } else { Range::exactly(Fixed::from_int(table.length as i32)) }
                 }
