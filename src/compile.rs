@@ -67,6 +67,8 @@ macro_rules! build_errors {
 
 build_errors!(syntax::Error, pack::Error, console::LimitError);
 
+/// The most globals, locals and labels in a source. The memory that their analysis takes grows with the square of this.
+pub const MAX_VARIABLES: usize = 10_000;
 /// Each is tried if the output of the one before took too much CPU.
 const CAUTIONS: [Caution; 3] = [Caution::Spend, Caution::Hold, Caution::Freeze];
 /// The share of the usual work, in per cent, that a search gets when it is first run and when it is run again.
@@ -79,9 +81,14 @@ const NORMAL_SHARE_OF_MAX: f32 = 0.06;
 /// Compiles a cart, and checks the result against it by running both.
 pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError> {
     let tree = syntax::parse(&source.code)?;
-    let program = Program::new(&tree, &source.data[..])?;
+    if tree.var_count() > MAX_VARIABLES {
+        let message = format!("the code has more than {MAX_VARIABLES} variables, the most that kilocart builds");
+        return Err(BuildError { span: Span::default(), message });
+    }
+    let program = Program::of_source(&tree, &source.data[..])?;
+    let excess = Program::new(&tree, &[]).err();
     let data = if options.keep_data { source.data.clone() } else { Data::default() };
-    let job = Job { source, options, tree, program, data };
+    let job = Job { source, options, tree, program, excess, data };
     let glance = job.explore(Budget::Quick);
     let mut terms = Terms::default();
     let (thorough, mut first) = rayon::join(
@@ -137,6 +144,8 @@ struct Job<'a> {
     options: &'a BuildOptions<'a>,
     tree: Tree,
     program: Program,
+    /// Why the console would refuse to compile the source, if it would.
+    excess: Option<console::LimitError>,
     /// The output's data.
     data: Data,
 }
@@ -149,7 +158,7 @@ impl Job<'_> {
 
     fn search<'a>(&'a self, terms: &'a Terms, cpu: Option<&'a CpuLimit>) -> Search<'a> {
         let BuildOptions { measure, seed, stop, .. } = *self.options;
-        let keeps_limits = console::check_limits(&self.tree).is_ok();
+        let keeps_limits = self.excess.is_some() || console::check_limits(&self.tree).is_ok();
         Search {
             measure,
             seed,
@@ -185,6 +194,9 @@ impl Job<'_> {
         let is_plain = caution >= CAUTIONS.len();
         let packs = !self.options.keep_data && !self.source.data.is_blank();
         let mut source = search::start(&self.tree, self.options.measure);
+        if self.excess.is_some() {
+            source = Search { cpu: None, ..search }.with_fewer_locals(&source);
+        }
         if packs && !is_plain {
             source = search.simplified(&source);
         }
@@ -256,6 +268,10 @@ impl Job<'_> {
             }));
         }
         let best = &field.drafts[0];
+        if let Some(excess) = self.excess.as_ref().filter(|_| Program::new(&best.tree, &[]).is_err()) {
+            let message = format!("{excess}, and the output is still over Lua's limits");
+            return Err(Failure::Build(BuildError { span: excess.span, message }));
+        }
         self.check(reference, &best.code(), Some(&best.tree))
             .map_err(|difference| Failure::Check(best.clone().into(), difference))
     }
@@ -281,8 +297,13 @@ impl Job<'_> {
         let mut steps: Vec<&Step> = std::iter::successors(last, |step| step.before.as_deref()).collect();
         steps.reverse();
         // The steps before the data was packed need it where it was.
-        let original =
-            Job { data: self.source.data.clone(), tree: Tree::default(), program: self.program.clone(), ..*self };
+        let original = Job {
+            data: self.source.data.clone(),
+            tree: Tree::default(),
+            program: self.program.clone(),
+            excess: None,
+            ..*self
+        };
         let passes = |step: &&Step| {
             self.check(reference, &step.code, None).is_ok()
                 || !self.options.keep_data && original.check(reference, &step.code, None).is_ok()

@@ -56,6 +56,6 @@ pub mod size;
 pub mod syntax;
 pub mod verify;
 
-pub use compile::{BuildError, BuildOptions, Built, Withdrawn, build};
+pub use compile::{BuildError, BuildOptions, Built, MAX_VARIABLES, Withdrawn, build};
 pub use expand::expand;
 pub use search::{Effort, Progress, Saving};

@@ -8,6 +8,7 @@ use super::flow::{Flow, Op, Site};
 use super::{CallGraph, Shape, Values};
 use crate::syntax::*;
 
+#[derive(Default)]
 pub struct Liveness {
     pub(super) flow: Flow,
     /// For each run, at its start: the variables read before they are written, and those that can reach the

@@ -137,10 +137,16 @@ fn read_digits(
     start: usize,
     mut store: impl FnMut(usize, u8) -> bool,
 ) -> Result<(), Fault> {
+    let mut had_room = false;
     for (position, (at, found)) in line.char_indices().filter(|(_, ch)| !ch.is_whitespace()).enumerate() {
         let range = start + at..start + at + found.len_utf8();
         let Some(value) = found.to_digit(radix) else { return Err((Problem::BadDigit { section, found }, range)) };
-        if !store(position, value as u8) && value != 0 {
+        let has_room = store(position, value as u8);
+        // Some music converters put each row's number after it, past a space.
+        if std::mem::replace(&mut had_room, has_room) && !has_room && line[..at].ends_with(' ') {
+            break;
+        }
+        if !has_room && value != 0 {
             return Err((Problem::ExcessData(section), range));
         }
     }

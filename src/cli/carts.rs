@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::RangedU64ValueParser;
 use kilocart::cart::Cart;
-use kilocart::console::{Fault, Output, Player, Program};
+use kilocart::console::{Fault, LimitError, Output, Player, Program};
 use kilocart::p8scii;
-use kilocart::syntax::{self, Span};
+use kilocart::syntax::{self, Span, Tree};
 use kilocart::verify::Recording;
 
 use super::messages::{self, Failure, Message};
@@ -14,12 +14,21 @@ use super::{Status, files};
 
 /// A cart, compiled for the interpreter.
 pub fn load(path: &Path) -> Result<(Cart, Program), Failure> {
-    compiled(files::load(path)?)
+    compile(files::load(path)?, Program::new)
 }
 
-pub fn compiled(cart: Cart) -> Result<(Cart, Program), Failure> {
+/// The source of a build, which need not be within Lua's limits.
+pub fn load_source(path: &Path) -> Result<(Cart, Program), Failure> {
+    as_source(files::load(path)?)
+}
+
+pub fn as_source(cart: Cart) -> Result<(Cart, Program), Failure> {
+    compile(cart, Program::of_source)
+}
+
+fn compile(cart: Cart, load: fn(&Tree, &[u8]) -> Result<Program, LimitError>) -> Result<(Cart, Program), Failure> {
     let tree = syntax::parse(&cart.code).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
-    let program = Program::new(&tree, &cart.data[..]).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
+    let program = load(&tree, &cart.data[..]).map_err(|error| Failure::at(&cart, error.span.range(), error))?;
     Ok((cart, program))
 }
 

@@ -68,7 +68,7 @@ impl Recipe {
             return Ok(Report::of_cart(&files::load(path)?));
         }
         let options = self.options();
-        let Chosen { cart, choices } = choose(&carts::load(path)?.0, &options)?;
+        let Chosen { cart, choices } = choose(&carts::load_source(path)?.0, &options)?;
         let built = compile(&cart, &options)?;
         let build = report::Build::new(&cart, &built, options.measure, self.default_limit(), choices);
         Ok(Report::of_build(&cart, &built, build))

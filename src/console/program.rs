@@ -57,6 +57,11 @@ impl Program {
     /// Compiles a tree. `data` is the cart's sprites, map, flags and sound; what it lacks of 0x4300 bytes is zero.
     pub fn new(tree: &Tree, data: &[u8]) -> Result<Self, LimitError> {
         limits::check(tree, 0)?;
+        Self::of_source(tree, data)
+    }
+
+    /// The same for the source of a build, which may have more locals, upvalues, registers and levels than Lua allows.
+    pub fn of_source(tree: &Tree, data: &[u8]) -> Result<Self, LimitError> {
         let mut image = PRELUDE.clone();
         let function = compile(tree, &mut image)?;
         let main = image.heap.new_closure(Closure { function, ..Closure::default() });

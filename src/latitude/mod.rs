@@ -114,7 +114,7 @@ impl Space {
     /// The size that the quick search brings a variant to, and its bits or characters to break ties.
     fn score(&self, picks: &Picks, options: &BuildOptions) -> Option<(usize, usize)> {
         let tree = syntax::parse(&self.apply(picks).ok()?.code).ok()?;
-        console::Program::new(&tree, &Data::default()[..]).ok()?;
+        console::Program::of_source(&tree, &Data::default()[..]).ok()?;
         let BuildOptions { measure, seed, stop, .. } = *options;
         let field = Search { measure, seed, stop, ..Search::default() }.quick(&[search::start(&tree, measure)]);
         let code = field.drafts[0].code();

@@ -117,12 +117,12 @@ fn shares_its_locals(cx: &Cx, func: FuncId, call: ExprId, inside: &[ExprId]) -> 
         .iter()
         .filter_map(|&expr| Some((expr, cx.as_var(expr)?)))
         .filter(|(_, var)| cx[*var].kind == VarKind::Local && !declared.contains(var));
-    let is_lexical = matches!(cx[call], Expr::Call(callee, ..) if cx.as_var(callee).is_some_and(|var| {
-            cx.usage(var).is_some_and(|usage| {
-    usage.writes.is_empty() && usage.declaration.map(|(node, _)| node) == cx.parent(literal)
-    })
-                && cx.stmt_of(literal).and_then(|stmt| cx.definition(stmt)) == Some((var, literal))
-        }));
+    let is_its_own_local = |var: VarId| {
+        let usage = cx.usage(var).filter(|usage| usage.writes.is_empty());
+        usage.is_some_and(|usage| usage.declaration.map(|(node, _)| node) == cx.parent(literal))
+            && cx.stmt_of(literal).and_then(|stmt| cx.definition(stmt)) == Some((var, literal))
+    };
+    let is_lexical = matches!(cx[call], Expr::Call(callee, ..) if cx.as_var(callee).is_some_and(is_its_own_local));
     require(outer.all(|(expr, var)| (is_lexical || shape.is_single(var)) && !cx.is_read_late(var, expr)))
 }
 

@@ -214,6 +214,15 @@ pub static ALL: &[&Rewrite] = &[
 /// The rewrites that free names, which all the others depend on.
 pub static NAMING: [&Rewrite; 2] = [&free_names::REWRITE, &free_keys::REWRITE];
 
+/// The rewrite that can bring a source within Lua's limits on locals and upvalues.
+pub static FEWER_LOCALS: &Rewrite = &globalise::REWRITE;
+
+impl Rewrite {
+    pub fn is_naming(&self) -> bool {
+        NAMING.iter().any(|naming| naming.name == self.name)
+    }
+}
+
 /// The position of a rewrite in [`ALL`].
 pub fn index_of(rewrite: &Rewrite) -> usize {
     ALL.iter().position(|other| other.name == rewrite.name).expect("every rewrite is listed")

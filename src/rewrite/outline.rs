@@ -28,6 +28,10 @@ const LONGEST_RUN: usize = 12;
 const MOST_PARAMETERS: usize = 8;
 /// How many of the lookalikes are each tried as the partner that fixes the pattern.
 const PARTNERS: usize = 6;
+/// Every link of a long chain of operators or calls looks like every other. These bound the work of comparing them.
+const MOST_LOOKALIKES: usize = 200;
+const MOST_HOLES: usize = 64;
+const LONGEST_EXPRESSION: usize = 300;
 
 /// Some code to share, and for each copy of it, what it has in each hole.
 pub(super) struct Pattern {
@@ -169,8 +173,12 @@ fn gain(cx: &Cx, model: &[Node], pattern: &Pattern) -> isize {
 }
 
 fn propose(cx: &mut Cx, at: Node) -> Option<()> {
+    require(matches!(at, Node::Stmt(_)) || cx.length(at) <= LONGEST_EXPRESSION)?;
     let lookalikes = cx.lookalikes(at);
-    let later = lookalikes.get(lookalikes.iter().position(|&other| other == at)? + 1..)?;
+    let position = lookalikes.iter().position(|&other| other == at)?;
+    let skipped = position.saturating_sub(MOST_LOOKALIKES / 2);
+    let lookalikes: Vec<Node> = lookalikes.into_iter().skip(skipped).take(MOST_LOOKALIKES).collect();
+    let later = &lookalikes[position - skipped + 1..];
     require(!later.is_empty() && cx.length(at) > 5 && is_self_contained(cx, at))?;
     let longest = run(cx, at, LONGEST_RUN);
     let forced = outer_locals(cx, &longest);
@@ -179,7 +187,7 @@ fn propose(cx: &mut Cx, at: Node) -> Option<()> {
     for &partner in later.iter().take(PARTNERS) {
         let second = run(cx, partner, LONGEST_RUN);
         for (length, holes) in [common(cx, &longest, &second, &forced), common(cx, &longest[..1], &second, &forced)] {
-            if length > 0 && !tried.contains(&(length, holes.clone())) {
+            if length > 0 && holes.len() <= MOST_HOLES && !tried.contains(&(length, holes.clone())) {
                 tried.push((length, holes.clone()));
                 offers.extend(
                     pattern(cx, &longest[..length], holes, &lookalikes)

@@ -56,14 +56,15 @@ fn level(cx: &mut Cx) -> Option<()> {
     // With every line gone, nothing can go on from where one ended.
     let lines = calls_of(cx, |builtin| builtin == Builtin::Line)?;
     require(!cx.facts().reads_registers() && !cx.facts().pokes(0x5f34..=0x5f34))?;
-    for (call, _, args) in lines {
+    for (_, _, args) in &lines {
         let is_near = |&at: &ExprId| cx.is_number(at) && cx.range_at(at, 9).is_within(-8000, 8000);
         let is_level = |axis: usize| {
             cx.same(args[axis], args[axis + 2]) && args[axis..axis + 3].iter().all(|&arg| cx.is_pure(arg))
         };
         require(args.len() >= 4 && args[..4].iter().all(is_near) && (is_level(0) || is_level(1)))?;
+    }
+    for (call, ..) in lines {
         let Expr::Call(callee, ..) = cx[call] else { return None };
-
         let rectfill = cx.builtin(Builtin::Rectfill)?;
         cx.replace_by(callee, rectfill)?;
     }

@@ -84,9 +84,7 @@ impl Workbench<'_> {
             };
             by_sites * if rewrite.role == Role::Varies { 2 } else { 1 }
         };
-        let is_wanted = |rewrite: &&&Rewrite| {
-            self.search.allows(rewrite) && rewrite::NAMING.iter().all(|naming| naming.name != rewrite.name)
-        };
+        let is_wanted = |rewrite: &&&Rewrite| self.search.allows(rewrite) && !rewrite.is_naming();
         rewrite::ALL
             .iter()
             .filter(is_wanted)

@@ -21,10 +21,12 @@ enum Tried {
 
 impl Workbench<'_> {
     pub fn free_names(&mut self) {
-        for rewrite in rewrite::NAMING {
-            if self.search.allows(rewrite) {
-                self.sweep(rewrite, false, u64::MAX);
-            }
+        rewrite::NAMING.into_iter().for_each(|rewrite| self.use_everywhere(rewrite));
+    }
+
+    pub fn use_everywhere(&mut self, rewrite: &'static Rewrite) {
+        if self.search.allows(rewrite) {
+            self.sweep(rewrite, false, u64::MAX);
         }
     }
 

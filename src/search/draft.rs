@@ -186,8 +186,9 @@ impl<'a> Workbench<'a> {
 
     /// Keeps an edit, unless it breaks a rule of scope or goes further over the CPU limit.
     pub fn keep(&mut self, edit: Pending) -> bool {
-        let (rewrite, cpu) = (edit.rewrite(), self.search.cpu);
-        let load = cpu.map_or(0, |cpu| cpu.estimate(self.editor.tree(), &mut self.scorer.work));
+        let rewrite = edit.rewrite();
+        let cpu = self.search.cpu.filter(|_| !rewrite.is_naming());
+        let load = cpu.map_or(self.load, |cpu| cpu.estimate(self.editor.tree(), &mut self.scorer.work));
         if cpu.is_some_and(|cpu| !cpu.allows(self.load, load, rewrite)) {
             self.editor.undo(edit);
             return false;

@@ -19,7 +19,7 @@ pub use self::cpu::{Caution, CpuLimit};
 use self::draft::Workbench;
 pub use self::draft::{Draft, Saving, Step};
 pub use self::names::with_distinct_names;
-use crate::rewrite::{Goal, Rewrite, Role};
+use crate::rewrite::{self, Goal, Rewrite, Role};
 use crate::size::Measure;
 use crate::syntax::Tree;
 
@@ -83,6 +83,14 @@ impl Search<'_> {
         let mut bench = Workbench::new(*self, draft, 0, u64::MAX);
         bench.free_names();
         bench.name_afresh();
+        bench.draft()
+    }
+
+    /// Makes a global of every local that can be one.
+    pub fn with_fewer_locals(&self, draft: &Draft) -> Draft {
+        let mut bench = Workbench::new(*self, draft, 0, u64::MAX);
+        bench.free_names();
+        bench.use_everywhere(rewrite::FEWER_LOCALS);
         bench.draft()
     }
 

@@ -18,6 +18,25 @@ fn a_source_ten_times_a_full_cart_is_fine_if_its_output_fits() {
 }
 
 #[test]
+fn a_source_may_have_more_locals_than_lua_allows_if_its_output_has_not() {
+    let names: Vec<String> = (0..260).map(|at| format!("v{at}")).collect();
+    let locals: String = names.iter().map(|name| format!("local {name}=rnd(9)\n")).collect();
+    let code = format!("{locals}function _draw() printh({}) end", names.join("+"));
+    let folder = folder(&[("a.lua", &code), ("b.lua", &format!("for i=1,2 do {code} end"))]);
+    assert_refused(&run(&folder, "run {}", "a.lua"), "more than 200 local variables");
+    assert_eq!(build(&folder, &["a.lua", "--limit", "9999"]).status, 0);
+    assert_eq!(run(&folder, "verify {} a.min.p8 --frames 3", "a.lua").status, 0);
+    assert_refused(&build(&folder, &["b.lua"]), "the output is still over Lua's limits");
+}
+
+#[test]
+fn too_many_variables_are_refused() {
+    let folder =
+        folder(&[("a.lua", &(0..=kilocart::MAX_VARIABLES).map(|at| format!("v{at}=1\n")).collect::<String>())]);
+    assert_refused(&build(&folder, &["a.lua"]), "more than 10000 variables");
+}
+
+#[test]
 fn an_output_that_the_console_cannot_load_is_reported() {
     let folder = folder(&[("a.lua", &format!("--@keep {}\n?1", "a long licence ".repeat(4500)))]);
     let ran = build(&folder, &["a.lua", "--limit", "99999"]);

@@ -67,6 +67,7 @@ fn untidy_carts_build_into_the_same_code() {
         ("Word", "𝘸ord"),
         ("-- ok", "-- “naïve” 🎮 日本語 \u{a0}\u{2028}\u{feff}\u{202e} Ѝ ⬅"),
         ("0770\n", &format!("{:0<128}\n", "0770")),
+        ("0770\n", &format!("{:0<128} 01\n", "0770")),
         ("7007\n", "7007\n0\n\n__map__\n__sfx__\n"),
         ("__gfx__", "__change_mask__\nzz\n__meta:notes__\n#include nothing\n__gfx__"),
     ] {

@@ -37,7 +37,7 @@ impl<'a> Outputs<'a> {
 
     /// Refuses, before any long work, a source that does not load or whose results cannot be written.
     pub fn admit(&self, source: Cart) -> Result<(Cart, Program), Failure> {
-        let (source, program) = carts::compiled(source)?;
+        let (source, program) = carts::as_source(source)?;
         let outputs: Vec<_> = self.args.report.iter().chain([&self.cart]).cloned().map(Some).collect();
         carts::check_outputs(&outputs, &[&source], &self.args.input)?;
         if self.args.recipe.keep_data && !source.data.is_blank() {

@@ -57,7 +57,7 @@ struct Json<'a> {
 }
 
 pub fn main(args: &Args) -> Result<Status, Failure> {
-    let ((first, source), (second, candidate)) = (carts::load(&args.first)?, carts::load(&args.second)?);
+    let ((first, source), (second, candidate)) = (carts::load_source(&args.first)?, carts::load(&args.second)?);
     let recordings = carts::load_recordings(&args.input)?;
     carts::check_outputs([&args.record, &args.png, &args.junit], &[&first, &second], &args.input)?;
 

@@ -254,6 +254,7 @@ impl<'a> Cx<'a> {
     /// The unchanged nodes whose top looks like that of `node`, itself among them, in the order of the text.
     pub fn lookalikes(&self, node: Node) -> Vec<Node> {
         let group = self.twins().similar.get(&skeleton(self.tree, node));
+        self.scan(group.map_or(0, Vec::len));
         group
             .filter(|group| group.len() > 1)
             .map_or_else(Vec::new, |group| group.iter().copied().filter(|&other| self.is_unchanged(other)).collect())

@@ -155,6 +155,8 @@ impl Editor {
     pub fn refresh(&mut self) {
         if !self.is_fresh() {
             let work = self.work;
+            // The old facts can be too large to hold beside the new.
+            self.known.facts.live = analysis::Liveness::default();
             *self = Self::new(&self.tree, self.goal);
             self.work += work;
         }
@@ -236,8 +238,13 @@ impl Editor {
 
     /// Keeps an edit, unless the code that it moved is out of scope where it landed.
     pub fn keep(&mut self, edit: Pending) -> bool {
-        let may_break_scopes = edit.rewrite.reach != Reach::InPlace || self.known.facts.shape.has_env;
+        let moves_code = self.tree.edits_since(edit.mark).iter().any(|&undo| match undo {
+            Undo::Var(var, before) => (before.kind == VarKind::Local) != (self.tree[var].kind == VarKind::Local),
+            _ => edit.rewrite.reach != Reach::InPlace,
+        });
+        let may_break_scopes = moves_code || self.known.facts.shape.has_env;
         let Footprint { around, within, is_everywhere, .. } = &edit.footprint;
+        let visited = Cell::new(0);
         let interest = |stmt: StmtId| match around.binary_search(&stmt) {
             _ if *is_everywhere || !self.known.facts.shape.has(stmt.into()) || within.binary_search(&stmt).is_ok() => {
                 Interest::Whole
@@ -245,14 +252,18 @@ impl Editor {
             Ok(_) => Interest::Part,
             Err(_) => Interest::None,
         };
-        let is_well_formed = !may_break_scopes || analysis::is_well_formed(&self.tree, &interest);
+        let is_well_formed = !may_break_scopes
+            || analysis::is_well_formed(&self.tree, &|stmt| {
+                visited.set(visited.get() + 1);
+                interest(stmt)
+            });
         debug_assert_eq!(
             is_well_formed,
             analysis::is_well_formed(&self.tree, &|_| Interest::Whole),
             "{}",
             edit.rewrite.name
         );
-        self.work += 3000;
+        self.work += (8 * visited.get()).max(3000);
         if !is_well_formed {
             self.undo(edit);
             return false;

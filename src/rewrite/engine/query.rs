@@ -20,6 +20,11 @@ impl<'a> Cx<'a> {
         self.steps.set(self.steps.get() + 1);
     }
 
+    /// Counts the work of going through a list.
+    pub(super) fn scan(&self, length: usize) {
+        self.steps.set(self.steps.get() + length as u64 / 32);
+    }
+
     /// Declines, and drops the edit in any case, if `is_stale`.
     fn unless(&self, is_stale: bool) -> Option<()> {
         self.step();
@@ -192,6 +197,7 @@ impl<'a> Cx<'a> {
     /// A statement's block, and its position there.
     pub fn place(&self, stmt: StmtId) -> Option<(BlockId, usize)> {
         let block = self.fresh(stmt).map(|()| self.facts().shape.block_of(stmt))?;
+        self.scan(self[block].len());
         Some((block, self[block].iter().position(|&other| other == stmt)?))
     }
 
