@@ -83,7 +83,7 @@ impl Limits {
         let millions = |small: u64, full: u64| 1_000_000 * (small + (full - small) * size / (FULL_CART - SMALL_CART));
         let (fuel, most_fuel, least_frames, frames) = match budget {
             Budget::Quick => (millions(8, 45), 45_000_000, 30, 600),
-            Budget::Normal => (millions(400, 1600), 1_600_000_000, ENOUGH_FRAMES, 60_000),
+            Budget::Normal => (millions(300, 1600), millions(700, 1600), ENOUGH_FRAMES, 60_000),
             Budget::Thorough | Budget::Extended(_) => (millions(1000, 2500), 2_500_000_000, 14_000, 200_000),
             Budget::Frames(frames) => ((u64::from(frames) + 60) * CYCLES_PER_SECOND / 4, 0, 0, frames.into()),
         };
