@@ -86,7 +86,7 @@ pub fn build(source: &Cart, options: &BuildOptions) -> Result<Built, BuildError>
         return Err(BuildError { span: Span::default(), message });
     }
     let program = Program::of_source(&tree, &source.data[..])?;
-    let excess = Program::new(&tree, &[]).err();
+    let excess = Program::check_counts(&tree).err();
     let data = if options.keep_data { source.data.clone() } else { Data::default() };
     let job = Job { source, options, tree, program, excess, data };
     let glance = job.explore(Budget::Quick);

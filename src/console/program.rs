@@ -56,8 +56,13 @@ pub struct Program {
 impl Program {
     /// Compiles a tree. `data` is the cart's sprites, map, flags and sound; what it lacks of 0x4300 bytes is zero.
     pub fn new(tree: &Tree, data: &[u8]) -> Result<Self, LimitError> {
-        limits::check(tree, 0)?;
+        Self::check_counts(tree)?;
         Self::of_source(tree, data)
+    }
+
+    /// Whether a tree is within the limits that [`Self::new`] holds it to and [`Self::of_source`] does not.
+    pub fn check_counts(tree: &Tree) -> Result<(), LimitError> {
+        limits::check(tree, 0)
     }
 
     /// The same for the source of a build, which may have more locals, upvalues, registers and levels than Lua allows.

@@ -79,7 +79,6 @@ impl Cx<'_> {
 
     /// The expressions that may next have the value of `expr`, if it is only passed on.
     pub fn readers(&self, expr: ExprId) -> Option<Vec<ExprId>> {
-        let reads_of = |var: VarId| self.reads_of(var);
         let position = |list: List<ExprId>| self[list].iter().position(|&value| value == expr);
         if self[expr].results() == Some(Results::All) || self.is_target(expr) {
             return None;
@@ -87,7 +86,7 @@ impl Cx<'_> {
         match self.parent(expr)? {
             Node::Stmt(stmt) => match self[stmt] {
                 Stmt::Call(_) => Some(Vec::new()),
-                Stmt::Local(vars, values) => reads_of(*self[vars].get(position(values)?)?),
+                Stmt::Local(vars, values) => self.reads_of(*self[vars].get(position(values)?)?),
                 Stmt::Assign(targets, values) => self.readers_of_target(*self[targets].get(position(values)?)?),
                 Stmt::Return(values) if values.len() == 1 => Some(self.sole_callers(self.func_of(stmt)?)?.to_vec()),
                 _ => None,
@@ -97,7 +96,7 @@ impl Cx<'_> {
                 Expr::Table(fields) => self.field_readers(self[fields].iter().find(|field| field.value == expr)?.key?),
                 Expr::Call(_, args, _) | Expr::Method(_, _, args, _) => {
                     let skipped = usize::from(matches!(self[parent], Expr::Method(..)));
-                    reads_of(*self[self[self.callee(parent)?].params].get(position(args)? + skipped)?)
+                    self.reads_of(*self[self[self.callee(parent)?].params].get(position(args)? + skipped)?)
                 }
                 _ => None,
             },

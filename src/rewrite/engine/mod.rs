@@ -4,6 +4,7 @@
 //! and functions that it touched. A rewrite that asks about any of those is told nothing, and its edit is dropped.
 
 mod build;
+mod calls;
 mod footprint;
 mod logic;
 mod matching;
