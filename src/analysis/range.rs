@@ -36,6 +36,19 @@ impl BinOp {
             _ => return None,
         })
     }
+
+    /// The result of a comparison.
+    pub fn compare(self, a: Fixed, b: Fixed) -> Option<bool> {
+        Some(match self {
+            Self::Lt => a < b,
+            Self::Gt => a > b,
+            Self::Le => a <= b,
+            Self::Ge => a >= b,
+            Self::Eq => a == b,
+            Self::Ne => a != b,
+            _ => return None,
+        })
+    }
 }
 
 /// The bits from the `zeros`th up.

@@ -1,10 +1,12 @@
 //! Computes with a number that has only two values, instead of testing it.
 
+use super::formulas::Chain;
 use super::prelude::*;
 
 pub(super) static CHOICE: Rewrite = Rewrite {
     name: "choice-as-arithmetic",
-    summary: "A choice of two constants, by a button or a number that has only two values, is computed from that.",
+    summary: "A choice of two constants, by a button, a number that has only two values or the half of its range that \
+              a number is in, is computed from that.",
     example: ("for i=0,9do?i%2==0and 3or 11\nend", "for i=0,9do?3+i%2*8\nend"),
     role: Role::Shrinks,
     reach: Reach::InPlace,
@@ -30,57 +32,42 @@ struct Bit {
     failing: Fixed,
 }
 
+/// The number, the operator and the numeral of a comparison, as if the number were on the left.
+fn comparison(cx: &Cx, test: ExprId) -> Option<(ExprId, BinOp, Fixed)> {
+    let Expr::Binary(op, left, right) = cx[test] else { return None };
+    op.opposite()?;
+    let parts = match cx.numeral(right) {
+        Some(bound) => (left, op, bound),
+        None => (right, op.mirrored()?, cx.numeral(left)?),
+    };
+    cx.is_number(parts.0).then_some(parts)
+}
+
 impl Bit {
     fn of(cx: &Cx, test: ExprId) -> Option<Self> {
-        let Expr::Binary(op, left, right) = cx[test] else { return None };
-        op.opposite()?;
-        let (subject, op, bound) = match cx.numeral(right) {
-            Some(bound) => (left, op, bound),
-            None => (right, op.mirrored()?, cx.numeral(left)?),
-        };
-        let range = require(cx.is_number(subject)).map(|()| cx.value(subject).range)?;
+        let (subject, op, bound) = comparison(cx, test)?;
+        let range = cx.value(subject).range;
         let (lo, hi) = range.bounds();
         require(hi - lo == 1 << range.zeros())?;
-        let passes = |value: Fixed| match op {
-            BinOp::Lt | BinOp::Ge => (value < bound) == (op == BinOp::Lt),
-            BinOp::Gt | BinOp::Le => (value > bound) == (op == BinOp::Gt),
-            _ => (value == bound) == (op == BinOp::Eq),
-        };
+        let passes = |value: Fixed| op.compare(value, bound) == Some(true);
         let (passing, failing) = if passes(range.lo) { (range.lo, range.hi) } else { (range.hi, range.lo) };
         (passes(passing) && !passes(failing)).then_some(Self { subject, op, bound, passing, failing })
     }
 }
 
-/// A way to turn the two values of a number into two others: `base + number / divisor * factor`.
-#[derive(Clone, Copy)]
-struct Line {
-    base: Fixed,
-    divisor: Fixed,
-    factor: Fixed,
-}
-
-impl Line {
-    fn through((passing, failing): (Fixed, Fixed), (yes, no): (Fixed, Fixed)) -> Option<Self> {
-        let (run, rise) = (passing - failing, yes - no);
-        let divided = ((run / rise).abs().floor(), if (run.0 < 0) == (rise.0 < 0) { Fixed::ONE } else { -Fixed::ONE });
-        let lines = [(Fixed::ONE, rise / run), divided].into_iter().filter_map(|(divisor, factor)| {
-            let step = |value: Fixed| {
-                let size = if divisor == Fixed::ONE { value } else { value / divisor } * factor.abs();
-                if factor.0 < 0 { -size } else { size }
-            };
-            let base = yes - step(passing);
-            (base + step(failing) == no).then_some(Self { base, divisor, factor })
-        });
-        lines.min_by_key(|line| literal::number_length(line.divisor) + literal::number_length(line.factor.abs()))
-    }
-
-    fn of(self, cx: &mut Cx, mut number: ExprId) -> ExprId {
-        if self.divisor != Fixed::ONE {
-            let divisor = cx.number(self.divisor);
-            number = cx.binary(BinOp::Div, number, divisor);
-        }
-        cx.linear(number, (self.base, self.factor))
-    }
+/// `x\k` for a test of whether `x`, which is from 0 to under twice `k`, is below `k`. Also its value on a pass and on a failure.
+fn half(cx: &mut Cx, test: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
+    let (subject, op, bound) = comparison(cx, test)?;
+    let range = cx.value(subject).range;
+    let bound = match op {
+        BinOp::Lt | BinOp::Ge => bound,
+        BinOp::Le | BinOp::Gt if range.is_whole() => bound.floor() + Fixed::ONE,
+        _ => return None,
+    };
+    require(range.lo.0 >= 0 && range.hi.0 / 2 < bound.0)?;
+    let bound = cx.number(bound);
+    let ends = if matches!(op, BinOp::Lt | BinOp::Le) { (Fixed::ZERO, Fixed::ONE) } else { (Fixed::ONE, Fixed::ZERO) };
+    Some((cx.binary(BinOp::FloorDiv, subject, bound), ends))
 }
 
 /// The test and the two numerals of `test and yes or no`.
@@ -98,9 +85,9 @@ fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
             let buttons = cx.call_builtin(Builtin::Btn, &[])?;
             (cx.by(buttons, BinOp::BitAnd, mask), (Fixed::from_int(mask), Fixed::ZERO))
         }
-        _ => Bit::of(cx, test).map(|bit| (bit.subject, (bit.passing, bit.failing)))?,
+        _ => Bit::of(cx, test).map(|bit| (bit.subject, (bit.passing, bit.failing))).or_else(|| half(cx, test))?,
     };
-    let computed = Line::through(ends, values)?.of(cx, number);
+    let computed = Chain::through(ends, values)?.of(cx, number);
     cx.replace_by(at, computed)
 }
 
@@ -114,7 +101,7 @@ fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
         let choice = cx.parent_expr(cx.parent_expr(read)?)?;
         Some((
             choice,
-            Line::through((bit.passing, bit.failing), parts(cx, choice).filter(|&(test, _)| test == read)?.1)?,
+            Chain::through((bit.passing, bit.failing), parts(cx, choice).filter(|&(test, _)| test == read)?.1)?,
         ))
     };
     let choices: Vec<_> = usage.reads.iter().map(|&read| chosen_by(read)).collect();
@@ -145,10 +132,18 @@ mod tests {
     }
 
     #[test]
+    fn a_range_has_two_halves() {
+        applies(&CHOICE, "?t()%1<.5 and 7 or 8", "?7+t()%1\\.5");
+        applies(&CHOICE, "for i=0,9 do ?i>4 and 1 or 3\nend", "for i=0,9 do ?3-i\\5*2\nend");
+    }
+
+    #[test]
     fn a_third_value_rules_it_out() {
         declines(&FLAG, "local a=true if(btn(1))a=rnd(2)\\1<1\n?a and 8 or 7");
         declines(&CHOICE, "for i=0,9 do ?i%3==0 and 3 or 11\nend");
-        declines(&CHOICE, "?rnd(2)<1 and 3 or 11");
+        declines(&CHOICE, "?rnd(3)<1 and 3 or 11");
+        declines(&CHOICE, "?rnd(2)>1 and 3 or 11");
+        declines(&CHOICE, "?rnd(2)-1<.5 and 3 or 11");
         declines(&FLAG, "function _draw() ?a and 8 or 7\na=rnd(2)\\1<1 end");
         declines(&FLAG, "a=rnd(2)\\1<1 if(btn(1))a=true\n?a and 8 or 7");
     }

@@ -39,6 +39,15 @@ pub(super) static NUMERAL: Rewrite = Rewrite {
     propose: Propose::Expr(numeral),
 };
 
+pub(super) static SHIFT: Rewrite = Rewrite {
+    name: "shift-bytes",
+    summary: "The bytes that `ord` reads are stored a little higher or lower, where that spares escapes.",
+    example: ("for i=1,3do?ord('\\0\\n\\0',i)\nend", "for i=1,3do?ord('\\1\\v\\1',i)-1\nend"),
+    role: Role::Closes,
+    reach: Reach::Apart,
+    propose: Propose::Expr(shift),
+};
+
 /// The text that the console reads back as this number.
 fn number_text(value: Fixed) -> Option<Vec<u8>> {
     literal::number_spellings(value).into_iter().find(|text| Fixed::parse(text) == Some(value))
@@ -134,6 +143,29 @@ fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
     cx.replace_by(table, text)
 }
 
+fn shift(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Call(_, args, _) = cx[at] else { return None };
+    let &[string, position] = &cx[args] else { return None };
+    let text = cx.tree.text(string).filter(|text| text.len() < 300 && cx.measure != Measure::Tokens)?;
+    cx.call_of(at, Builtin::Ord)?;
+    require(cx.is_number(at) && cx.is_replaceable(at))?;
+    let written = |text: &[u8]| {
+        let mut out = Vec::new();
+        literal::write_string(&mut out, text, literal::cheapest_quote(text, false));
+        out.len()
+    };
+    require(written(text) > text.len() + 2)?;
+    cx.scan(text.len() * 100);
+    let shifted =
+        |by: i8| Some((by, text.iter().map(|byte| byte.checked_add_signed(by)).collect::<Option<Vec<u8>>>()?));
+    let (by, new) = (1..10).flat_map(|by| [by, -by]).filter_map(shifted).min_by_key(|(_, new)| written(new))?;
+    require(written(&new) < written(text))?;
+    let new = cx.string(&new);
+    let call = cx.call_builtin(Builtin::Ord, &[new, position])?;
+    let back = cx.by(call, if by > 0 { BinOp::Sub } else { BinOp::Add }, by.abs().into());
+    cx.replace_by(at, back)
+}
+
 fn arguments(cx: &mut Cx) -> Option<()> {
     require(cx.measure == Measure::Tokens)?;
     let mut lists = Vec::new();
@@ -217,7 +249,7 @@ fn numeral(cx: &mut Cx, at: ExprId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::{LOOKUP, NUMERAL, TABLE};
+    use super::{LOOKUP, NUMERAL, SHIFT, TABLE};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -240,6 +272,8 @@ mod tests {
         declines(&TABLE, "?rnd{'4e2','c'}");
         declines(&LOOKUP, "q={97,99} ?q[rnd(2)+1]");
         declines(&LOOKUP, "q={97,99} q[1]=300 ?q[1]");
+        declines(&SHIFT, "for i=1,4 do ?ord('\\0\\n\\0',i)\nend");
+        declines(&SHIFT, "for i=1,3 do ?ord('\\0\\255\\0',i)\nend");
         declines(&NUMERAL, "function f(n) ?n==1\nend f(1) ?tostr(1)");
     }
 }

@@ -20,6 +20,7 @@ mod defaults;
 mod engine;
 mod first_values;
 mod fold;
+mod formulas;
 mod forward;
 mod free_keys;
 mod free_names;
@@ -78,6 +79,8 @@ pub enum Role {
     Shrinks,
     /// It pays, but hides structure from other rewrites, so it waits for them.
     Closes,
+    /// It often pays at once, but is too slow for quick effort.
+    Hunts,
     /// It pays only after other rewrites have tidied up behind it.
     Gambles,
     /// It changes little by itself, but may suit the compressor or make way for another.
@@ -164,6 +167,7 @@ pub static ALL: &[&Rewrite] = &[
     &choices::REWRITE,
     &bit_tests::CHOICE,
     &bit_tests::FLAG,
+    &formulas::REWRITE,
     &branches::NEST,
     &branches::SHARE,
     &branches::GUARD,
@@ -187,6 +191,7 @@ pub static ALL: &[&Rewrite] = &[
     &shapes::LINE,
     &shapes::LEVEL,
     &shapes::CLEAR,
+    &shapes::COVER,
     &coalesce::REWRITE,
     &coalesce::COPY,
     &roll::REWRITE,
@@ -199,6 +204,7 @@ pub static ALL: &[&Rewrite] = &[
     &data_strings::TABLE,
     &data_strings::ARGUMENTS,
     &data_strings::NUMERAL,
+    &data_strings::SHIFT,
     &pool::ALIAS,
     &pool::CONSTANT,
     &pool::STAND_IN,

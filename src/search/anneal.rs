@@ -30,7 +30,7 @@ impl Workbench<'_> {
         let whole = self.budget;
         if round == 0 {
             self.budget = whole * 2 / 3;
-            self.descend(&[Role::Always], &[Role::Shrinks, Role::Closes, Role::Opens]);
+            self.descend(&[Role::Always], &[Role::Shrinks, Role::Closes, Role::Opens, Role::Hunts]);
             self.try_gambles();
             self.budget = whole;
         }
@@ -66,7 +66,7 @@ impl Workbench<'_> {
             let best = self.best.clone();
             best.into_iter().for_each(|best| self.resume(&best));
             self.budget = self.scorer.work + whole / 6;
-            self.descend(&[], &[Role::Always, Role::Shrinks, Role::Closes, Role::Opens, Role::Varies]);
+            self.descend(&[], &[Role::Always, Role::Shrinks, Role::Closes, Role::Opens, Role::Hunts, Role::Varies]);
             self.mend_names();
         }
         self.choose_layout();
@@ -82,7 +82,11 @@ impl Workbench<'_> {
                 Propose::Var(_) => 4,
                 Propose::Func(_) | Propose::Cart(_) => 1,
             };
-            by_sites * if rewrite.role == Role::Varies { 2 } else { 1 }
+            match rewrite.role {
+                Role::Varies => 2 * by_sites,
+                Role::Hunts => by_sites / 10,
+                _ => by_sites,
+            }
         };
         let is_wanted = |rewrite: &&&Rewrite| self.search.allows(rewrite) && !rewrite.is_naming();
         rewrite::ALL

@@ -3,6 +3,7 @@
 //! Analysis costs far more than an edit, so one analysis serves many edits. Each kept edit marks the nodes, variables
 //! and functions that it touched. A rewrite that asks about any of those is told nothing, and its edit is dropped.
 
+mod areas;
 mod build;
 mod calls;
 mod footprint;

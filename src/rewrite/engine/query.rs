@@ -20,7 +20,7 @@ impl<'a> Cx<'a> {
     }
 
     /// Counts the work of going through a list.
-    pub(super) fn scan(&self, length: usize) {
+    pub fn scan(&self, length: usize) {
         self.steps.set(self.steps.get() + length as u64 / 32);
     }
 

@@ -1,0 +1,118 @@
+//! Finds the shortest chain that gives a table of answers, by trying all the short ones.
+
+use std::sync::{LazyLock, Mutex};
+
+use rustc_hash::FxHashMap;
+
+use super::chain::{Chain, Link};
+use crate::rewrite::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Answer {
+    Number(Fixed),
+    Truth(bool),
+}
+
+/// Each number, and the answer for it.
+type Rows = Vec<(Fixed, Answer)>;
+
+/// No chain that adds more characters than this is looked for.
+const LONGEST: usize = 11;
+
+/// A search takes milliseconds, and the same question comes up again after every edit.
+static FOUND: LazyLock<Mutex<FxHashMap<Rows, Option<Chain>>>> = LazyLock::new(Mutex::default);
+
+/// The first links to try: a constant of three digits only where it can hold a table.
+static FIRST: LazyLock<Vec<Link>> = LazyLock::new(|| {
+    use BinOp::*;
+    let after = links(Link::after, &[Add, Sub, Mul, FloorDiv, Mod, BitAnd, BitOr], 99);
+    after.chain(links(Link::before, &[Sub, Shl], 99)).chain(links(Link::before, &[FloorDiv, Mod, Shr], 999)).collect()
+});
+
+static SECOND: LazyLock<Vec<Link>> = LazyLock::new(|| {
+    use BinOp::*;
+    links(Link::after, &[FloorDiv, Mod, BitAnd], 16).chain(links(Link::before, &[FloorDiv, Mod], 9)).collect()
+});
+
+fn links(link: fn(BinOp, Fixed) -> Link, ops: &'static [BinOp], most: i32) -> impl Iterator<Item = Link> {
+    (1..=most).flat_map(move |constant| ops.iter().map(move |&op| link(op, Fixed::from_int(constant))))
+}
+
+/// The answers must be of one type, and not all the same.
+pub(super) fn shortest(rows: Rows) -> Option<Chain> {
+    let found = || FOUND.lock().expect("nothing panics while it holds the lock");
+    if let Some(known) = found().get(&rows) {
+        return known.clone();
+    }
+    let chain = search(&edges_first(&rows));
+    found().insert(rows, chain.clone());
+    chain
+}
+
+/// The rows where the answer changes come first, as they rule out the most. So the first two answers differ.
+fn edges_first(rows: &Rows) -> Rows {
+    let differs = |a: usize, b: usize| rows.get(b).is_some_and(|other| other.1 != rows[a].1);
+    let mut order: Vec<usize> = (0..rows.len()).collect();
+    order.sort_by_key(|&at| !differs(at, at + 1) && !differs(at, at.wrapping_sub(1)));
+    order.into_iter().map(|at| rows[at]).collect()
+}
+
+fn search(rows: &Rows) -> Option<Chain> {
+    let mut best: Option<Chain> = None;
+    let mut offer = |start: &[Link], values: &dyn Fn(usize) -> Option<Fixed>| {
+        let end = match rows[0].1 {
+            Answer::Number(_) => line_to(rows, values),
+            Answer::Truth(_) => comparison_to(rows, values),
+        };
+        let chain = end.map(|end| Chain(start.iter().copied().chain(end.0).collect()));
+        best = best.take().into_iter().chain(chain).min_by_key(Chain::length);
+        best.as_ref().map_or(LONGEST + 1, Chain::length)
+    };
+    let mut to_beat = offer(&[], &|row| Some(rows[row].0));
+    let mut values = Vec::new();
+    for &first in FIRST.iter() {
+        values.clear();
+        values.extend(rows.iter().map_while(|row| first.apply(row.0)));
+        if values.len() < rows.len() || values[0] == values[1] {
+            continue;
+        }
+        to_beat = to_beat.min(offer(&[first], &|row| Some(values[row])));
+        // A second link adds at least two characters.
+        if Chain([first].into_iter().collect()).length() + 2 < to_beat {
+            for &second in SECOND.iter() {
+                to_beat = to_beat.min(offer(&[first, second], &|row| second.apply(values[row])));
+            }
+        }
+    }
+    best.filter(|chain| chain.length() <= LONGEST)
+}
+
+/// The scale and the offset that turn these values into the answers.
+fn line_to(rows: &Rows, values: &dyn Fn(usize) -> Option<Fixed>) -> Option<Chain> {
+    let point = |row: usize| if let Answer::Number(answer) = rows[row].1 { Some((values(row)?, answer)) } else { None };
+    let ((x0, y0), (x1, y1)) = (point(0)?, point(1)?);
+    let cross = |a: Fixed, b: Fixed| i64::from(a.0) * i64::from(b.0);
+    let is_in_line = |(x, y): (Fixed, Fixed)| cross(x - x0, y1 - y0) == cross(x1 - x0, y - y0);
+    require(x0 != x1 && (2..rows.len()).all(|row| point(row).is_some_and(is_in_line)))?;
+    let line = Chain::through((x0, x1), (y0, y1))?;
+    (0..rows.len()).all(|row| point(row).is_some_and(|(x, y)| line.apply(x) == Some(y))).then_some(line)
+}
+
+/// The comparison that passes for just those of these values whose answer is true.
+fn comparison_to(rows: &Rows, values: &dyn Fn(usize) -> Option<Fixed>) -> Option<Chain> {
+    // The least and the greatest value that must fail, and that must pass.
+    let mut spans = [(Fixed::MAX, Fixed::MIN); 2];
+    for (row, &(_, answer)) in rows.iter().enumerate() {
+        let (span, value) = (&mut spans[usize::from(answer == Answer::Truth(true))], values(row)?);
+        *span = (span.0.min(value), span.1.max(value));
+        require(row == 0 || spans[1].1 < spans[0].0 || spans[1].0 > spans[0].1)?;
+    }
+    let [failing, passing] = spans;
+    let link = if passing.1 < failing.0 {
+        Link::after(BinOp::Lt, if failing.0.floor() > passing.1 { failing.0.floor() } else { failing.0 })
+    } else {
+        let whole = Some(failing.1.ceil()).filter(|&whole| failing.1 <= whole && whole < passing.0);
+        Link::after(BinOp::Gt, whole.unwrap_or(failing.1))
+    };
+    Some(Chain([link].into_iter().collect()))
+}

@@ -1,0 +1,90 @@
+//! Writes the patterns that particular rewrites look for, and near misses of them.
+
+use super::Generator;
+
+impl Generator {
+    /// Code in a shape that one rewrite looks for, with random parts that may rule it out.
+    pub(super) fn idiom(&mut self, name: &str) -> String {
+        let (number, other, stmt) = (self.number(1), self.number(0), self.simple());
+        let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
+        match pick(&[
+            "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
+            "caption",
+        ])
+        .as_str()
+        {
+            "bits" => format!(
+                "local {name}={} {name}{}={} printh({}) pset({},1,7)",
+                pick(&["(N)%1", "(N)%256", "flr(N)", "(N)&7", "(N)%2"]).replace('N', &number),
+                pick(&["+", "-", "*"]),
+                pick(&["1", "3", ".5", "@", &other]),
+                pick(&["sin(@)", "cos(@>>7)", "@%1", "@%64", "@<3", "@>3", "flr(@)", "(9-@)%2<1", "-@&1", "1"]),
+                pick(&["@", "@+2", "@+@", "9-@", "1", "1"]),
+            ),
+            "flag" => format!(
+                "local {name}={} printh({name} and {other} or 3) printh({}) if {name} then {stmt} end",
+                pick(&["N&1<1", "N\\1%2==1", "N&4>0", "N\\1%3==0", "1<=N&1"]).replace('N', &format!("({number})")),
+                pick(&["@ and 8 or 7", "@ and .5 or -3", "(a&2==0) and 20000 or -20000", "btn(1) and .1 or .3"]),
+            ),
+            "few" => format!(
+                "local {name}={} printh(tostr({}))",
+                pick(&["N&7", "N\\1%5+1", "mid(N\\1,-2,3)", "(N&3)/2", "N%2", "abs(N)%6"])
+                    .replace('N', &format!("({number})")),
+                pick(&[
+                    "@<3 and 3 or 2",
+                    "@>1 and 7 or -.5",
+                    "@<=2 and 1 or 9",
+                    "@<1 or @>4",
+                    "@==2 or @==4 or @<0",
+                    "max(@,2)*3-abs(@)",
+                    "({4,9,1})[@%3\\1+1]",
+                    "({4,9,1})[@]",
+                    "ord('\\0\\n\\0\\r\\1\\0\\0\\n',@+1)",
+                ]),
+            ),
+            "cover" => format!(
+                "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
+                pick(&["pset(@+2,4,1)", "pset(@+5,4,1)", "rect(@,3,@+1,8,9)", "pset(@,1,3)", "pset(@,4)"]),
+                pick(&["@", "@-1", "@+9"]),
+                pick(&["7", "b", "pget(@,4)"]),
+            ),
+            "caption" => format!(
+                "function {name}(y) {} {} end print({},2,2,7) {} print({})",
+                pick(&["", "y*=2", "for i=1,y&1 do y-=9 end", "if a<1 then return end y=20", "if b<1 then y=3 end"]),
+                pick(&["rectfill(0,y,30,y+2,8)", "circ(5,y,4,9)", "pset(3,y)", "spr(1,y,0)", "a=y"]),
+                pick(&["'ab'", "a", "'x\\ny'"]),
+                pick(&["@(4)", "@(8)", "@(11)", "@(30)", "for i=9,11 do @(i) end", &stmt]),
+                pick(&["'c',2,30,7", "'\\f7c',20,2", "b,9,9"]),
+            ),
+            "answer" => format!(
+                "function {name}(n) if n>1 then return {} end {stmt} return {} end u{name}=true if {name}({other}) then u{name}=false end printh({})",
+                pick(&["false", "nil", "true"]),
+                pick(&["true", "1"]),
+                pick(&["u@ and 1 or 2", "not @(b) and u@ and 1 or 2", "tostr(u@)", "tostr(@(2))"]),
+            ),
+            "score" => format!(
+                "{name}={} for i=1,3 do if {number}<1 then c={} else c+=1 {name}=max({name},c) end end printh({name})",
+                pick(&["0", "2"]),
+                pick(&["0", "1", "a"]),
+            ),
+            "class" => format!(
+                "local c{name}={{{}}} c{name}.__index=c{name} local {name}=setmetatable({{x={number}}},c{name}) printh({})",
+                pick(&["", "y=2", "5", "__len=two"]),
+                pick(&["@.x", "@.y", "@[1]", "#@"]),
+            ),
+            "list" => format!(
+                "{name}={{}} for i=1,3 do {} end for i=1,4 do {stmt} end {} for i=1,3 do if {name}[i]==0 then u=3 end end printh({})",
+                pick(&["@[i]=0", "@[i]=i*2", "add(@,i%2)", &format!("add(@,{number})")]),
+                pick(&["", "", "@[a\\1%5]=1", "@[4]=0", "@[2]=nil"]),
+                pick(&["@[2]", "@[4]", "count(@,0)"]),
+            ),
+            _ => format!(
+                "{} print({},2,2,7) print({},{})",
+                pick(&["", "camera()", "camera(3,1)"]),
+                pick(&["a", "a..'x'", "'x\\ny'..b"]),
+                pick(&["'c'", "b..'\\nc'"]),
+                pick(&["2,30", "88,2", "41,9,8"]),
+            ),
+        }
+    }
+}
