@@ -48,7 +48,7 @@ pub enum Undo {
 
 /// A state of the tree that [`Tree::roll_back`] can return to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mark([usize; 10]);
+pub struct Mark([u32; 10]);
 
 /// What a string that the compiler made up holds, for reports.
 #[derive(Clone, Debug)]
@@ -209,23 +209,26 @@ impl Tree {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark([
-            self.journal.len(),
-            self.exprs.len(),
-            self.stmts.len(),
-            self.blocks.len(),
-            self.funcs.len(),
-            self.vars.len(),
-            self.expr_pool.len(),
-            self.stmt_pool.len(),
-            self.var_pool.len(),
-            self.field_pool.len(),
-        ])
+        Mark(
+            [
+                self.journal.len(),
+                self.exprs.len(),
+                self.stmts.len(),
+                self.blocks.len(),
+                self.funcs.len(),
+                self.vars.len(),
+                self.expr_pool.len(),
+                self.stmt_pool.len(),
+                self.var_pool.len(),
+                self.field_pool.len(),
+            ]
+            .map(|length| length as u32),
+        )
     }
 
     /// What the edits since `mark` overwrote, oldest first.
     pub fn edits_since(&self, mark: Mark) -> &[Undo] {
-        &self.journal[mark.0[0]..]
+        &self.journal[mark.0[0] as usize..]
     }
 
     /// An empty program with the same strings and header.
@@ -244,7 +247,8 @@ impl Tree {
 
     /// Undoes every edit since `mark`.
     pub fn roll_back(&mut self, Mark(lengths): Mark) {
-        let [journal, exprs, stmts, blocks, funcs, vars, expr_pool, stmt_pool, var_pool, field_pool] = lengths;
+        let [journal, exprs, stmts, blocks, funcs, vars, expr_pool, stmt_pool, var_pool, field_pool] =
+            lengths.map(|length| length as usize);
         for undo in self.journal.drain(journal..).rev() {
             match undo {
                 Undo::Expr(id, expr, note) => self.exprs[id.index()] = (expr, note),

@@ -70,7 +70,8 @@ pub struct Editor {
 pub struct Pending {
     mark: Mark,
     rewrite: &'static Rewrite,
-    footprint: Footprint,
+    /// Boxed, as nearly every attempt is declined and should be cheap to return.
+    footprint: Box<Footprint>,
 }
 
 impl Pending {
@@ -213,10 +214,10 @@ impl Editor {
             _ => None,
         };
         let (is_stale, variants) = (cx.is_stale.get(), cx.variants);
-        self.work += 12 + 14 * cx.steps.get();
+        self.work += 20 + 14 * cx.steps.get();
         let (is_made, is_allowed) = (made.is_some() && !tree.edits_since(mark).is_empty(), stale.allows(rewrite));
         if is_made && !is_stale && is_allowed {
-            let footprint = Footprint::of(tree, &self.known.facts.shape, tree.edits_since(mark));
+            let footprint = Box::new(Footprint::of(tree, &self.known.facts.shape, tree.edits_since(mark)));
             self.work += 300;
             self.forget_text(&footprint);
             return (Attempt::Made(Pending { mark, rewrite, footprint }), variants);
@@ -245,7 +246,7 @@ impl Editor {
             _ => edit.rewrite.reach != Reach::InPlace,
         });
         let may_break_scopes = moves_code || self.known.facts.shape.has_env;
-        let Footprint { around, within, is_everywhere, .. } = &edit.footprint;
+        let Footprint { around, within, is_everywhere, .. } = &*edit.footprint;
         let visited = Cell::new(0);
         let interest = |stmt: StmtId| match around.binary_search(&stmt) {
             _ if *is_everywhere || !self.known.facts.shape.has(stmt.into()) || within.binary_search(&stmt).is_ok() => {
