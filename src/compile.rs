@@ -241,8 +241,12 @@ impl Job<'_> {
                 let (cpu, mut field) = (self.cpu_limit(reference, caution), stage.field.clone());
                 packing.take().into_iter().for_each(|more| field.absorb(more));
                 let progress = |progress| self.report(effort, progress);
-                Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }
-                    .improve(&mut field, effort, share);
+                Search { progress: Some(&progress), ..self.search(terms, cpu.as_ref()) }.improve(
+                    &mut field,
+                    effort,
+                    share,
+                    reference.fuel(),
+                );
                 let check = self.check_best(reference, &field)?;
                 if check.cpu_overrun.is_none() {
                     (stage.field, stage.caution, stage.check, is_confirmed) = (field, caution, check, true);

@@ -71,7 +71,7 @@ fn unify(cx: &mut Cx, test: ExprId, first: StmtId, second: StmtId) -> Option<Stm
         return Some(cx.stmt(Stmt::Compound(op, x, value)));
     }
     let may_differ = |a, b| cx.is_replaceable(a) && cx.is_replaceable(b);
-    let mut matcher = Matcher::new(cx.tree, &may_differ, &|_| false);
+    let mut matcher = Matcher::new(cx, &may_differ, &|_| false);
     require(matcher.matches(first, second))?;
     let (mut a, mut b) = *matcher.holes.first()?;
     // Several differences make one of the least expression that holds them all.

@@ -22,6 +22,15 @@ pub(super) static PEN: Rewrite = Rewrite {
     propose: Propose::Stmt(pen),
 };
 
+pub(super) static COLOR: Rewrite = Rewrite {
+    name: "colour-as-argument",
+    summary: "A call of `color` becomes an argument of the drawing that follows it.",
+    example: ("color(7)pset(1,1)pset(2,2)", "pset(1,1,7)pset(2,2)"),
+    role: Role::Shrinks,
+    reach: Reach::Apart,
+    propose: Propose::Stmt(pass_colour),
+};
+
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (builtin, mut args) = cx.builtin_call(at)?;
     let (params, before) = (builtin.info().params, args.len());
@@ -155,9 +164,22 @@ fn pen(cx: &mut Cx, at: StmtId) -> Option<()> {
     }
 }
 
+fn pass_colour(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let &[colour] = &cx.call_of(cx.stmt_call(at)?, Builtin::Color)?[..] else { return None };
+    let call = cx.stmt_call(cx.next(at)?)?;
+    let (builtin, mut args) = cx.builtin_call(call)?;
+    require(builtin.info().params.get(args.len())?.coercion == Coercion::Pen && builtin != Builtin::Cursor)?;
+    require(builtin == Builtin::Print || surely_sets_pen(cx, builtin, &args))?;
+    require(cx.is_number(colour) && !cx.facts().pokes(0x5f34..=0x5f34))?;
+    require(cx.effects(at).can_follow(&cx.effects_of_all(&args)))?;
+    args.push(colour);
+    cx.splice(at, &[])?;
+    cx.set_args(call, &args)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{PEN, REWRITE};
+    use super::{COLOR, PEN, REWRITE};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -172,5 +194,8 @@ mod tests {
         declines(&PEN, "color(7) for i=1,2 do pset(i,1,7) pset(i,2,8) end");
         declines(&PEN, "?'\\f8a',0,0,7\npset(1,1,7)");
         declines(&PEN, "pset(-5,-5,7) pset(1,1,7)");
+        declines(&COLOR, "color(7) pset(-5,-5) pset(1,1)");
+        declines(&COLOR, "color(7) ?color(),1,1");
+        declines(&COLOR, "color(7) circ(1,1)");
     }
 }

@@ -16,6 +16,10 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     if let Some(constant) = constant(cx, at) {
         return cx.replace(at, constant);
     }
+    if let Expr::Index(table, key) = cx[at] {
+        let item = item_of(cx, table, key).filter(|_| cx.is_replaceable(at))?;
+        return cx.replace_by(at, item);
+    }
     let Expr::Binary(op, left, right) = cx[at] else { return None };
     if op == BinOp::Concat {
         return join_text(cx, at, left, right);
@@ -35,6 +39,14 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
         }
         _ => None,
     }
+}
+
+/// The item of a list that is made only to have that item read.
+fn item_of(cx: &Cx, table: ExprId, key: ExprId) -> Option<ExprId> {
+    let Expr::Table(fields) = cx[table] else { return None };
+    let item = cx[fields].get(usize::try_from(cx.integer(key)? - 1).ok()?)?.value;
+    let is_needless = |field: &Field| field.key.is_none() && (field.value == item || cx.is_pure(field.value));
+    (cx[fields].iter().all(is_needless) && cx[item].results() != Some(Results::All)).then_some(item)
 }
 
 /// Whether `left and true`, `left or false` or `left or nil` is `left` itself.
@@ -88,6 +100,12 @@ fn join_text(cx: &mut Cx, at: ExprId, left: ExprId, right: ExprId) -> Option<()>
 mod tests {
     use super::REWRITE;
     use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_list_is_not_made_for_one_item() {
+        applies(&REWRITE, "?({@0,rnd(),3})[2]", "?rnd()");
+        declines(&REWRITE, "?({rnd(),rnd(),3})[2]");
+    }
 
     #[test]
     fn uses_the_consoles_arithmetic() {

@@ -188,6 +188,7 @@ pub static ALL: &[&Rewrite] = &[
     &print_codes::FRAME,
     &defaults::REWRITE,
     &defaults::PEN,
+    &defaults::COLOR,
     &shapes::LINE,
     &shapes::LEVEL,
     &shapes::CLEAR,

@@ -102,7 +102,7 @@ fn can_pass(cx: &Cx, nodes: &[Node], args: &[ExprId]) -> bool {
 /// The holes that the first `length` nodes of two runs have, or as many nodes as match.
 fn common(cx: &Cx, first: &[Node], second: &[Node], forced: &[ExprId]) -> (usize, Vec<ExprId>) {
     let (may_differ, must_differ) = (|a, b| may_be_hole(cx, a) && may_be_hole(cx, b), |expr| forced.contains(&expr));
-    let mut matcher = Matcher::new(cx.tree, &may_differ, &must_differ);
+    let mut matcher = Matcher::new(cx, &may_differ, &must_differ);
     let mut length = 0;
     for (&a, &b) in first.iter().zip(second).take_while(|&(a, _)| Some(a) != second.first()) {
         let before = matcher.holes.len();
@@ -123,7 +123,7 @@ fn common(cx: &Cx, first: &[Node], second: &[Node], forced: &[ExprId]) -> (usize
 /// What `other` has in the holes of `model`, if it is the same in all else.
 pub(super) fn fill(cx: &Cx, model: &[Node], holes: &[ExprId], other: &[Node]) -> Option<Vec<ExprId>> {
     let (may_differ, must_differ) = (|a, b| holes.contains(&a) && may_be_hole(cx, b), |expr| holes.contains(&expr));
-    let mut matcher = Matcher::new(cx.tree, &may_differ, &must_differ);
+    let mut matcher = Matcher::new(cx, &may_differ, &must_differ);
     require(model.len() == other.len() && model.iter().zip(other).all(|(&a, &b)| matcher.matches_inside(a, b)))?;
     require(matcher.holes.iter().map(|&(hole, _)| hole).eq(holes.iter().copied()))?;
     Some(matcher.holes.iter().map(|&(_, arg)| arg).collect())

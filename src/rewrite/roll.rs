@@ -36,7 +36,7 @@ fn pattern(cx: &Cx, at: StmtId, period: usize, most_holes: usize) -> Option<Patt
     for pass in passes {
         let may_differ = |a, b| may_be_hole(cx, a) && may_be_hole(cx, b);
         let must_differ = |expr| holes.contains(&expr);
-        let mut matcher = Matcher::new(cx.tree, &may_differ, &must_differ);
+        let mut matcher = Matcher::new(cx, &may_differ, &must_differ);
         let matches = model.iter().zip(pass).all(|(&a, &b)| matcher.matches_inside(a, b));
         let are_constants = matcher.holes.iter().all(|&(a, b)| cx.numeral(a).is_some() && cx.numeral(b).is_some());
         if !matches || !are_constants && matcher.holes.len() > 1 && most_holes > 1 || matcher.holes.len() > most_holes {

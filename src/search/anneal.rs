@@ -76,7 +76,7 @@ impl Workbench<'_> {
     /// The rewrites to pick from, each as often as it should come up.
     fn moves(&self) -> Vec<&'static Rewrite> {
         let weight = |rewrite: &Rewrite| {
-            let by_sites = match rewrite.propose {
+            let by_sites: usize = match rewrite.propose {
                 Propose::Expr(_) => 60,
                 Propose::Stmt(_) => 16,
                 Propose::Var(_) => 4,
@@ -84,6 +84,7 @@ impl Workbench<'_> {
             };
             match rewrite.role {
                 Role::Varies => 2 * by_sites,
+                Role::Closes => by_sites.div_ceil(2),
                 Role::Hunts => by_sites / 10,
                 _ => by_sites,
             }
@@ -110,7 +111,10 @@ impl Workbench<'_> {
                 }
                 continue;
             }
-            let (Attempt::Made(edit), _) = self.attempt(rewrite, site, variant) else { continue };
+            let (before, (attempt, _)) = (self.scorer.work, self.attempt(rewrite, site, variant));
+            // A sweep does the same thing again and again. An attempt out of the blue takes over twice as long.
+            self.scorer.work += 30 + self.scorer.work - before;
+            let Attempt::Made(edit) = attempt else { continue };
             let cost = self.measure();
             if rewrite.role != Role::Always && cost - self.cost > heat.tolerance(self.below(Heat::STEPS)) {
                 self.editor.undo(edit);

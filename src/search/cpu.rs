@@ -97,6 +97,12 @@ struct Estimate<'a> {
 
 impl Estimate<'_> {
     fn counted(&self, stmt: StmtId) -> u64 {
+        // A block that the compiler made up has no count of its own.
+        if let Stmt::Do(body) = self.tree[stmt]
+            && let Some(&first) = self.tree[body].first()
+        {
+            return self.counted(first);
+        }
         let span = self.tree.stmt_note(stmt).span;
         self.runs.get(span.start as usize).filter(|_| !span.is_empty()).copied().unwrap_or(0)
     }

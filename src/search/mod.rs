@@ -122,10 +122,13 @@ impl Search<'_> {
     }
 
     /// Improves on the result of the effort below, with `share` per cent of the usual work.
-    pub fn improve(&self, field: &mut Field, effort: Effort, share: u64) {
+    ///
+    /// A small cart whose check takes long, by its `fuel`, gets less, so that its build takes about as long as any other.
+    pub fn improve(&self, field: &mut Field, effort: Effort, share: u64, fuel: u64) {
         let nodes = field.drafts[0].tree.expr_count() as u64;
         let (chains, rounds, times) = if effort == Effort::Max { (8, 6, 400) } else { (2, 3, 100) };
-        let whole = (1600 + nodes.saturating_sub(1300) * 3).min(6000).min(nodes * 30) * MILLISECOND;
+        let least = 1600 - (fuel * 3 / 2 / MILLISECOND).saturating_sub(300).min(850);
+        let whole = (least + nodes.saturating_sub(1300) * 3).min(6000).min(nodes * 30) * MILLISECOND;
         let (work, drafts) = (whole / 100 * times / 100 * share, &mut field.drafts);
         if effort == Effort::Normal {
             // The quick search of a large cart was cut short.

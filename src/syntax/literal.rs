@@ -119,21 +119,26 @@ pub fn write_visibly(out: &mut Vec<u8>, text: &[u8]) {
     out.push(b'"');
 }
 
+/// The digits after the point in the shortest decimal numeral for these bits: their value, and how many there are.
+fn decimals(bits: u32) -> (u64, usize) {
+    let fraction = u64::from(bits & 0xffff);
+    // Numerals are truncated, so the least one that is not below the value is the only one to try.
+    let attempt = |digits: usize| {
+        let scale = 10u64.pow(digits as u32);
+        let scaled = (fraction * scale).div_ceil(1 << 16);
+        ((scaled << 16) / scale == fraction).then_some((scaled, digits))
+    };
+    (0..).find_map(attempt).expect("five digits tell all fractions apart")
+}
+
 /// The shortest decimal numeral for these bits, taken as unsigned.
 fn decimal(bits: u32) -> Vec<u8> {
-    let (whole, fraction) = (bits >> 16, u64::from(bits & 0xffff));
+    let (whole, (scaled, digits)) = (bits >> 16, decimals(bits));
     let mut text = Vec::new();
-    if whole != 0 || fraction == 0 {
+    if whole != 0 || digits == 0 {
         write!(text, "{whole}").expect("a vector takes any bytes");
     }
-    if fraction != 0 {
-        // Numerals are truncated, so the least one that is not below the value is the only one to try.
-        let attempt = |digits: usize| {
-            let scale = 10u64.pow(digits as u32);
-            let scaled = (fraction * scale).div_ceil(1 << 16);
-            ((scaled << 16) / scale == fraction).then_some((scaled, digits))
-        };
-        let (scaled, digits) = (1..).find_map(attempt).expect("five digits tell all fractions apart");
+    if digits != 0 {
         write!(text, ".{scaled:0digits$}").expect("a vector takes any bytes");
     }
     text
@@ -164,8 +169,9 @@ pub fn number_spellings(value: Fixed) -> Vec<Vec<u8>> {
 
 /// How many characters the shortest numeral for `value` has.
 pub fn number_length(value: Fixed) -> usize {
-    match value.to_int() {
-        whole @ 0..=9999 if value.is_int() => whole.checked_ilog10().unwrap_or(0) as usize + 1,
-        _ => number_spellings(value)[0].len(),
-    }
+    let (bits, places) = (value.0 as u32, decimals(value.0 as u32).1);
+    let whole = (bits >> 16).checked_ilog10().map_or(usize::from(places == 0), |log| log as usize + 1);
+    let length = whole + places + usize::from(places > 0);
+    // Any other way to write a number that is not negative is longer, or takes four characters or more.
+    if value.0 >= 0 && length <= 4 { length } else { number_spellings(value)[0].len() }
 }

@@ -165,7 +165,8 @@ proptest! {
     #[test]
     fn every_spelling_of_a_number_reads_back(raw: i32, shift in 0..32u32) {
         let value = Fixed(raw >> shift);
-        for spelling in literal::number_spellings(value) {
+        prop_assert_eq!(literal::number_length(value), literal::number_spellings(value)[0].len());
+for spelling in literal::number_spellings(value) {
             let read = match spelling[0] {
                 b'-' => -Fixed::parse_literal(&spelling[1..]).unwrap(),
                 b'~' => !Fixed::parse_literal(&spelling[1..]).unwrap(),

@@ -115,6 +115,11 @@ impl Reference {
         &self.coverage
     }
 
+    /// What the source used for all its frames. A unit takes about a nanosecond.
+    pub fn fuel(&self) -> u64 {
+        self.exploration.findings.fuel
+    }
+
     /// Where the source spends its time.
     pub fn profile(&self) -> Profile {
         self.exploration.trail.profile(&self.source)

@@ -281,6 +281,15 @@ impl<'a> Walker<'a> {
         if let Some((first, last)) = args.read(builtin) {
             reads = region(first, last);
         }
+        if builtin == Stat && args.get(0).is_number() {
+            let is_among = |first: i32, last: i32| args.get(0).range.is_within(first, last + 1);
+            // The frame rate and the mouse change only with the frame. Readings of CPU and memory keep only their order.
+            if is_among(7, 9) || is_among(32, 34) {
+                (reads, writes) = (State::FRAME | State::DRAW, State::NONE);
+            } else if is_among(0, 2) {
+                reads = State::WORLD;
+            }
+        }
         let colour = info.params.iter().position(|param| param.coercion == Coercion::Pen);
         let is_short_line = builtin == Line && args.values.len() % 2 == 1;
         if colour.is_some_and(|colour| args.values.len() <= colour)

@@ -1,5 +1,6 @@
 //! Finds code that is the same as other code, or the same but for some expressions.
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
@@ -11,6 +12,8 @@ use crate::syntax::*;
 /// Compares two pieces of code, and notes the pairs of expressions in which they differ.
 pub struct Matcher<'a> {
     tree: &'a Tree,
+    /// The count of work.
+    steps: &'a Cell<u64>,
     /// The variables that the two declare, in pairs.
     declared: Vec<(VarId, VarId)>,
     pub holes: Vec<(ExprId, ExprId)>,
@@ -50,11 +53,11 @@ fn alike(tree: &Tree, a: Node, b: Node) -> bool {
 
 impl<'a> Matcher<'a> {
     pub fn new(
-        tree: &'a Tree,
+        cx: &'a Cx,
         may_differ: &'a dyn Fn(ExprId, ExprId) -> bool,
         must_differ: &'a dyn Fn(ExprId) -> bool,
     ) -> Self {
-        Self { tree, declared: Vec::new(), holes: Vec::new(), may_differ, must_differ }
+        Self { tree: cx.tree, steps: &cx.steps, declared: Vec::new(), holes: Vec::new(), may_differ, must_differ }
     }
 
     pub fn matches(&mut self, a: impl Into<Node>, b: impl Into<Node>) -> bool {
@@ -88,6 +91,7 @@ impl<'a> Matcher<'a> {
     /// Matches two nodes without letting them be a hole themselves.
     pub fn matches_inside(&mut self, a: Node, b: Node) -> bool {
         let tree = self.tree;
+        self.steps.update(|steps| steps + 2);
         if let (Node::Expr(x), Node::Expr(y)) = (a, b)
             && let (Expr::Var(x), Expr::Var(y)) = (tree[x], tree[y])
         {
@@ -229,7 +233,7 @@ impl Twins {
 
 impl<'a> Cx<'a> {
     pub fn same(&self, a: impl Into<Node>, b: impl Into<Node>) -> bool {
-        Matcher::new(self.tree, &|_, _| false, &|_| false).matches(a, b)
+        Matcher::new(self, &|_, _| false, &|_| false).matches(a, b)
     }
 
     fn twins(&self) -> &'a Twins {

@@ -222,9 +222,7 @@ impl Editor {
             self.forget_text(&footprint);
             return (Attempt::Made(Pending { mark, rewrite, footprint }), variants);
         }
-        if tree.mark() != mark {
-            tree.roll_back(mark);
-        }
+        tree.roll_back(mark);
         let reason = if is_stale { Attempt::Stale } else { Attempt::Declined };
         (if is_made && !is_allowed { Attempt::Blocked } else { reason }, variants)
     }

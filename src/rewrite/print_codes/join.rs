@@ -71,10 +71,11 @@ fn join(cx: &mut Cx, at: StmtId) -> Option<()> {
     // A new line goes back to the first print's margin, which is only right if the second's is the same.
     let has_lines = tail.iter().any(|&part| cx.tree.text(part).is_some_and(|text| text.contains(&b'\n')));
     require(!has_lines || dx == 0 && !cursor.has_jumped)?;
-    let call = cx.stmt_call(at)?;
+    let (call, settings) = (cx.stmt_call(at)?, cx.effects_of_all(&[&first[1..], &second[1..]].concat()));
     require(
-        first.iter().chain(&second).all(|&arg| cx.is_pure(arg))
-            && cx.effects_of_all(&second).can_follow(&cx.own_effects(call))
+        settings.is_pure()
+            && settings.can_follow(&cx.effects_of_all(&[first[0], second[0]]))
+            && cx.own_effects(call).can_follow(&cx.effects_of_all(&second))
             && has_plain_printing(cx),
     )?;
     let has_colour = |args: &[ExprId]| {
@@ -114,6 +115,13 @@ mod tests {
     fn moves_sideways_and_joins_numbers() {
         applies(&JOIN, "?'ab',9,9\n?@0,20,8\nflip()", "?'ab\\+jf'..@0,9,9\nflip()");
         applies(&JOIN, "?@0,2,2\n?'b',88,4\nflip()", "?@0 ..'\\^jm1b',2,2\nflip()");
+    }
+
+    #[test]
+    fn the_second_text_is_made_before_the_first_is_shown() {
+        applies(&JOIN, "?stat(1),2,2\n?rnd(),2,8\nflip()", "?stat(1)..'\\n'..rnd(),2,2\nflip()");
+        declines(&JOIN, "?1,2,2\n?pget(2,2),2,8\nflip()");
+        declines(&JOIN, "c=7 function f() c=8 return 1 end ?1,2,2,c\n?f(),2,8,c\nflip()");
     }
 
     #[test]

@@ -39,6 +39,8 @@ impl Generator {
                     "max(@,2)*3-abs(@)",
                     "({4,9,1})[@%3\\1+1]",
                     "({4,9,1})[@]",
+                    "({a,@*rnd(),two()})[2]",
+                    "({rnd(),@})[2]",
                     "ord('\\0\\n\\0\\r\\1\\0\\0\\n',@+1)",
                 ]),
             ),
@@ -80,9 +82,9 @@ impl Generator {
             ),
             _ => format!(
                 "{} print({},2,2,7) print({},{})",
-                pick(&["", "camera()", "camera(3,1)"]),
-                pick(&["a", "a..'x'", "'x\\ny'..b"]),
-                pick(&["'c'", "b..'\\nc'"]),
+                pick(&["", "camera()", "camera(3,1)", "color(b) pset(a,3)", "color(rnd(9)) rect(1,1,rnd(9),a)"]),
+                pick(&["a", "a..'x'", "'x\\ny'..b", "stat(1)", "m.lacking"]),
+                pick(&["'c'", "b..'\\nc'", "stat(7)", "pget(2,2)", "d", "rnd()"]),
                 pick(&["2,30", "88,2", "41,9,8"]),
             ),
         }
