@@ -22,6 +22,15 @@ pub(super) static STATEMENTS: Rewrite = Rewrite {
     propose: Propose::Stmt(statements),
 };
 
+pub(super) static TARGETS: Rewrite = Rewrite {
+    name: "swap-targets",
+    summary: "Two variables of one assignment change places, along with their values.",
+    example: ("a,b=rnd(),2?a,b", "b,a=2,rnd()?a,b"),
+    role: Role::Varies,
+    reach: Reach::InPlace,
+    propose: Propose::Stmt(targets),
+};
+
 pub(super) static PARAMETERS: Rewrite = Rewrite {
     name: "swap-parameters",
     summary: "Two parameters change places, along with their arguments in every call.",
@@ -103,6 +112,19 @@ fn statements(cx: &mut Cx, at: StmtId) -> Option<()> {
     Some(())
 }
 
+fn targets(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let Stmt::Assign(targets, values) = cx[at] else { return None };
+    require(values.len() > 1 && values.len() <= targets.len() && !cx.tree.spreads(values))?;
+    let (mut targets, mut values) = (cx.items(targets), cx.items(values));
+    let first = cx.choose(values.len() - 1);
+    let [a, b] = [first, first + 1].map(|at| cx.as_var(targets[at]).filter(|_| cx.is_plain_target(targets[at])));
+    require(a? != b? && cx.commute(values[first], values[first + 1]))?;
+    targets.swap(first, first + 1);
+    values.swap(first, first + 1);
+    let swapped = Stmt::Assign(cx.list(&targets), cx.list(&values));
+    cx.replace_stmt(at, swapped)
+}
+
 fn parameters(cx: &mut Cx, func: FuncId) -> Option<()> {
     let (callers, mut params) = (cx.sole_callers(func)?, cx.items(cx[func].params));
     let first = cx.choose(params.len().checked_sub(1)?);
@@ -128,7 +150,7 @@ fn parameters(cx: &mut Cx, func: FuncId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::{OPERANDS, STATEMENTS};
+    use super::{OPERANDS, STATEMENTS, TARGETS};
     use crate::rewrite::testing::declines;
 
     #[test]
@@ -137,6 +159,8 @@ mod tests {
         declines(&OPERANDS, "p=rnd{{x=1},false} if(p and p.x)?1");
         declines(&OPERANDS, "for k,v in pairs{a=1,b=2} do ?v\nend");
         declines(&STATEMENTS, "pset(1,1,2) pset(1,1,3)");
+        declines(&TARGETS, "a,b=rnd(),rnd() ?a,b");
+        declines(&TARGETS, "a,a=1,2 ?a");
         declines(&STATEMENTS, "sset(0,64) mset(0,32,1)");
         declines(&STATEMENTS, "p={} p.x=1 p.y=2 for k in pairs(p) do ?k\nend");
     }

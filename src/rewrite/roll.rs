@@ -1,6 +1,7 @@
 //! Turns a row of similar statements into a loop, and a short loop into a row.
 
 use super::engine::Matcher;
+use super::formulas;
 use super::outline::{Pattern, fill, may_be_hole, run};
 use super::prelude::*;
 
@@ -12,6 +13,15 @@ pub(super) static REWRITE: Rewrite = Rewrite {
     role: Role::Closes,
     reach: Reach::Moves,
     propose: Propose::Stmt(propose),
+};
+
+pub(super) static FORMULAS: Rewrite = Rewrite {
+    name: "roll-with-formulas",
+    summary: "Neighbouring statements that differ in a few constants become a loop that has a formula for each.",
+    example: ("rectfill(0,0,9,1)rectfill(1,0,9,2)rectfill(2,0,9,4)", "for n=0,2do rectfill(n,0,9,1<<n)end"),
+    role: Role::Hunts,
+    reach: Reach::Moves,
+    propose: Propose::Stmt(with_formulas),
 };
 
 pub(super) static UNROLL: Rewrite = Rewrite {
@@ -27,6 +37,14 @@ pub(super) static UNROLL: Rewrite = Rewrite {
 const LONGEST_UNROLLED: usize = 40;
 /// A pass of the loop has at most this many statements.
 const LONGEST_PASS: usize = 3;
+/// With more passes or constants than this, short formulas for them all are too rare to look for.
+const MOST_FORMULA_PASSES: usize = 12;
+const MOST_FORMULAS: usize = 3;
+/// The characters that a loop adds to its body.
+const LOOP_LENGTH: usize = 15;
+
+/// The values of the loop's head, or else the iterator that it walks.
+type Head = Result<Vec<ExprId>, ExprId>;
 
 fn pattern(cx: &Cx, at: StmtId, period: usize, most_holes: usize) -> Option<Pattern> {
     let all = run(cx, at.into(), 200);
@@ -62,14 +80,17 @@ fn progression(cx: &Cx, column: &[ExprId]) -> Option<(Fixed, Fixed)> {
         .then_some((values[0], step))
 }
 
+/// For each hole that is unlike those before it, what the passes have there.
+fn columns(cx: &Cx, pattern: &Pattern) -> Vec<Vec<ExprId>> {
+    let distinct = pattern.representatives(cx).into_iter().enumerate().filter(|&(hole, first)| hole == first);
+    distinct.map(|(hole, _)| pattern.copies.iter().map(|(_, args)| args[hole]).collect()).collect()
+}
+
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     cx.next(at)?;
     let (period, most_holes) = (1 + cx.choose(LONGEST_PASS), [6, 1][cx.choose(2)]);
     let pattern = pattern(cx, at, period, most_holes)?;
-    let (count, representatives) = (pattern.copies.len(), pattern.representatives(cx));
-    let distinct: Vec<usize> = (0..pattern.holes.len()).filter(|&hole| representatives[hole] == hole).collect();
-    let columns: Vec<Vec<ExprId>> =
-        distinct.iter().map(|&hole| pattern.copies.iter().map(|(_, args)| args[hole]).collect()).collect();
+    let (count, columns) = (pattern.copies.len(), columns(cx, &pattern));
     let (counter, mut prelude) = (cx.new_var(VarKind::Local), Vec::new());
     let progressions: Option<Vec<_>> = columns.iter().map(|column| progression(cx, column)).collect();
     let byte = |cx: &Cx, value: ExprId| cx.integer(value).and_then(|value| u8::try_from(value).ok());
@@ -79,7 +100,7 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         .collect();
 
     // The head of the loop, and what each column is in terms of its variable.
-    let (head, values): (Result<Vec<ExprId>, ExprId>, Vec<ExprId>) = match (progressions, bytes) {
+    let (head, values): (Head, Vec<ExprId>) = match (progressions, bytes) {
         (Some(rises), _) if rises.len() == 1 => {
             let (first, step) = rises[0];
             let bounds = [first, first + step * Fixed::from_int(count as i32 - 1), step];
@@ -133,9 +154,46 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
             (Err(cx.spread_builtin(Builtin::All, &[list])?), vec![cx.var(counter)])
         }
     };
+    roll(cx, at, &pattern, (counter, head), prelude, &values)
+}
+
+fn with_formulas(cx: &mut Cx, at: StmtId) -> Option<()> {
+    cx.next(at)?;
+    let period = 1 + cx.choose(LONGEST_PASS);
+    let pattern = pattern(cx, at, period, 2 * MOST_FORMULAS)?;
+    let (count, columns) = (pattern.copies.len(), columns(cx, &pattern));
+    let saved = (count - 1) * pattern.copies[0].0.iter().map(|&node| cx.length(node)).sum::<usize>();
+    require(count <= MOST_FORMULA_PASSES && (1..=MOST_FORMULAS).contains(&columns.len()))?;
+    require(saved > LOOP_LENGTH + 2 * pattern.holes.len())?;
+    let numerals = |column: &Vec<ExprId>| column.iter().map(|&value| cx.numeral(value)).collect::<Option<Vec<_>>>();
+    let columns = columns.iter().map(numerals).collect::<Option<Vec<_>>>()?;
+    let first = cx.choose(2) as i32;
+    let chain = |column: Vec<Fixed>| formulas::through((first..).map(Fixed::from_int).zip(column));
+    let chains = columns.into_iter().map(chain).collect::<Option<Vec<_>>>()?;
+    let counter = cx.new_var(VarKind::Local);
+    let value = |chain: &formulas::Chain| {
+        let counter = cx.var(counter);
+        chain.of(cx, counter)
+    };
+    let values: Vec<ExprId> = chains.iter().map(value).collect();
+    let bounds = vec![cx.int(first), cx.int(first + count as i32 - 1)];
+    roll(cx, at, &pattern, (counter, Ok(bounds)), Vec::new(), &values)
+}
+
+/// Puts a loop in the place of the passes. Its body is `prelude` and then one pass, with a value for each column.
+fn roll(
+    cx: &mut Cx,
+    at: StmtId,
+    pattern: &Pattern,
+    (counter, head): (VarId, Head),
+    mut prelude: Vec<StmtId>,
+    values: &[ExprId],
+) -> Option<()> {
+    let (representatives, period) = (pattern.representatives(cx), pattern.copies[0].0.len());
+    let column = |first: usize| (0..first).filter(|&hole| representatives[hole] == hole).count();
     let mut replaced = Vec::new();
-    for (&hole, first) in pattern.holes.iter().zip(representatives) {
-        replaced.push((hole, cx.copy(values[distinct.iter().position(|&known| known == first)?])));
+    for (&hole, &first) in pattern.holes.iter().zip(&representatives) {
+        replaced.push((hole, cx.copy(values[column(first)])));
     }
     let model: Vec<StmtId> = cx.place(at).map(|(block, position)| cx[block][position..][..period].to_vec())?;
     prelude.extend(cx.copy_stmts(&model, &[], &replaced, &[]));
@@ -145,7 +203,7 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         Err(all) => Stmt::ForIn(cx.list(&[counter]), cx.list(&[all]), body),
     };
     let rolled = cx.stmt(rolled);
-    cx.splice_run(at, count * period, &[rolled])
+    cx.splice_run(at, pattern.copies.len() * period, &[rolled])
 }
 
 fn unroll(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -165,7 +223,7 @@ fn unroll(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::{REWRITE, UNROLL};
+    use super::{FORMULAS, REWRITE, UNROLL};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -176,6 +234,15 @@ mod tests {
             "for n=1,6,2 do local e,i=ord('abdacc',n,2) pset(e,i) end",
         );
         applies(&REWRITE, "?'a'\n?'b'", "for n in all{'a','b'} do ?n\nend");
+    }
+
+    #[test]
+    fn formulas_are_only_for_constants_and_for_passes_that_stay_in_their_loop() {
+        declines(&FORMULAS, "x=rnd() rectfill(0,0,9,1) rectfill(1,0,9,x) rectfill(2,0,9,4)");
+        declines(
+            &FORMULAS,
+            "for i=1,9 do if(btn(0)and i>1)break\nif(btn(1)and i>2)break\nif(btn(2)and i>4)break\n?i\nend",
+        );
     }
 
     #[test]

@@ -46,6 +46,7 @@ impl Chain {
             let scaled = scale.apply(first)?;
             let offset = match is_falling {
                 true => Some(Link::before(BinOp::Sub, yes + scaled)),
+                false if yes < scaled => Some(Link::after(BinOp::Sub, scaled - yes)),
                 false => (yes != scaled).then(|| Link::before(BinOp::Add, yes - scaled)),
             };
             let line = Self((scale.constant != Fixed::ONE).then_some(scale).into_iter().chain(offset).collect());

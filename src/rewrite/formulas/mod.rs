@@ -112,6 +112,11 @@ impl Term {
     }
 }
 
+/// The shortest formula that turns the first number of each pair into the second.
+pub(super) fn through(pairs: impl Iterator<Item = (Fixed, Fixed)>) -> Option<Chain> {
+    search::shortest(pairs.map(|(number, answer)| (number, Answer::Number(answer))).collect())
+}
+
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     require(matches!(cx[at], Expr::Binary(..) | Expr::Call(..) | Expr::Index(..)))?;
     require(cx.value(at).is(Kinds::NUMBER | Kinds::BOOL) && cx.is_replaceable(at) && LENGTHS.contains(&cx.length(at)))?;
@@ -126,8 +131,6 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     };
     let rows = members(cx, subject)?.into_iter().map(row).collect::<Option<Vec<_>>>()?;
     cx.scan(rows.len() * cx.length(at) * 8);
-    let is_of_one_type = rows.iter().all(|row| std::mem::discriminant(&row.1) == std::mem::discriminant(&rows[0].1));
-    require(is_of_one_type && rows.iter().any(|row| row.1 != rows[0].1))?;
     let chain = search::shortest(rows).filter(|chain| chain.length() + cx.length(subject) <= cx.length(at) + 2)?;
     let formula = chain.of(cx, subject);
     require(!cx.same(at, formula))?;

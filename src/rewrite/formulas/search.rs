@@ -1,5 +1,6 @@
 //! Finds the shortest chain that gives a table of answers, by trying all the short ones.
 
+use std::mem::discriminant;
 use std::sync::{LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
@@ -38,8 +39,10 @@ fn links(link: fn(BinOp, Fixed) -> Link, ops: &'static [BinOp], most: i32) -> im
     (1..=most).flat_map(move |constant| ops.iter().map(move |&op| link(op, Fixed::from_int(constant))))
 }
 
-/// The answers must be of one type, and not all the same.
+/// There is none unless the answers are of one type, and not all the same.
 pub(super) fn shortest(rows: Rows) -> Option<Chain> {
+    let is_of_one_type = rows.iter().all(|row| discriminant(&row.1) == discriminant(&rows[0].1));
+    require(is_of_one_type && rows.iter().any(|row| row.1 != rows[0].1))?;
     let found = || FOUND.lock().expect("nothing panics while it holds the lock");
     if let Some(known) = found().get(&rows) {
         return known.clone();

@@ -9,7 +9,7 @@ impl Generator {
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
-            "caption",
+            "caption", "row",
         ])
         .as_str()
         {
@@ -44,6 +44,11 @@ impl Generator {
                     "ord('\\0\\n\\0\\r\\1\\0\\0\\n',@+1)",
                 ]),
             ),
+            "row" => (0..4)
+                .map(|pass| {
+                    format!("if a>{pass} then printh({other}+{}) end ", pick(&["-1", "0", "1", "2", "7", ".5"]))
+                })
+                .collect(),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
                 pick(&["pset(@+2,4,1)", "pset(@+5,4,1)", "rect(@,3,@+1,8,9)", "pset(@,1,3)", "pset(@,4)"]),
