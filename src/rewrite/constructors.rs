@@ -22,6 +22,15 @@ pub(super) static KEYS: Rewrite = Rewrite {
     propose: Propose::Expr(switch_keys),
 };
 
+pub(super) static POSITIONS: Rewrite = Rewrite {
+    name: "drop-positions",
+    summary: "The keys 1, 2, 3 and so on go from a constructor, where no walk or length can tell.",
+    example: ("q={[1]=4,[2]=5}?q[@0]", "q={4,5}?q[@0]"),
+    role: Role::Shrinks,
+    reach: Reach::Alone,
+    propose: Propose::Expr(drop_positions),
+};
+
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (var, table) = cx.definition(at)?;
     let Expr::Table(fields) = cx[table] else { return None };
@@ -62,6 +71,36 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let fields = cx.list(&fields);
     cx.splice(next, &[])?;
     cx.replace(table, Expr::Table(fields))
+}
+
+fn drop_positions(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Table(fields) = cx[at] else { return None };
+    require(cx[fields].iter().all(|field| field.key.is_some_and(|key| cx.is_literal(key))))?;
+    let (mut fields, mut count, mut is_gapless) = (cx[fields].to_vec(), 0, true);
+    for field in &mut fields {
+        match field.key.and_then(|key| cx.integer(key)) {
+            Some(position) if position == count + 1 => {
+                is_gapless &= !cx.value(field.value).may_be(Kinds::NIL);
+                (field.key, count) = (None, position);
+            }
+            Some(1..) => return None,
+            _ => {}
+        }
+    }
+    // Positions are stored apart from other keys, which shows in the order of a walk and in the length of a list with gaps.
+    let table = cx.facts().values.tables_of(cx.value(at)).next().filter(|table| count > 0 && !table.is_iterated)?;
+    let stays_gapless = || {
+        let may_store = |&access: &ExprId| {
+            cx.is_target(access) && !matches!(cx[access], Expr::Index(_, key) if cx.tree.text(key).is_some())
+        };
+        is_gapless
+            && !table.is_shifted
+            && !cx.facts().calls.uses(Builtin::Rawset)
+            && !cx.accesses_of(table.index).iter().any(may_store)
+    };
+    require(!table.is_metatable && (!table.is_measured || stays_gapless()))?;
+    let fields = cx.list(&fields);
+    cx.replace(at, Expr::Table(fields))
 }
 
 fn switch_keys(cx: &mut Cx, at: ExprId) -> Option<()> {
@@ -162,12 +201,21 @@ fn number_names(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(Exp
 
 #[cfg(test)]
 mod tests {
-    use super::{KEYS, REWRITE};
+    use super::{KEYS, POSITIONS, REWRITE};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
     fn names_become_positions_too() {
         applies(&KEYS, "p=rnd{{x=1},{x=2}}?p.x", "p=rnd{{1},{2}}?p[1]");
+    }
+
+    #[test]
+    fn positions_go_only_where_their_place_in_the_table_cannot_show() {
+        applies(&POSITIONS, "q={[0]=3,[1]=4,[2]=rnd()}?#q,q[@0]", "q={[0]=3,4,rnd()}?#q,q[@0]");
+        declines(&POSITIONS, "q={[2]=4,[1]=5}?q[@0]");
+        declines(&POSITIONS, "q={[1]=4,[2]=5,[1]=6}?q[@0]");
+        declines(&POSITIONS, "for k in pairs{[1]=4,[2]=5} do ?k\nend");
+        declines(&POSITIONS, "q={[1]=4,[2]=5} q[@0]=nil ?#q");
     }
 
     #[test]

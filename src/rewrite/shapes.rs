@@ -168,6 +168,12 @@ mod tests {
     }
 
     #[test]
+    fn a_line_can_depend_on_a_value_from_before_another() {
+        let cart = |name: &str| format!("y=rnd(9) {name}(1,2,9,2) {name}(3,y,9,y)");
+        applies(&LEVEL, &cart("line"), &cart("rectfill"));
+    }
+
+    #[test]
     fn state_that_the_other_call_leaves_must_not_be_needed() {
         declines(&LINE, "x=1 line(0,0,x,4) x=2 line(x,4,5,6)");
         declines(&LEVEL, "line(1,2,9,2) line(5,5)");

@@ -1,7 +1,6 @@
 //! Replaces calls of builtins by operators and by shorter calls.
 
 use super::prelude::*;
-use crate::builtins::Coercion;
 
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "builtin-shortcuts",
@@ -19,15 +18,6 @@ pub(super) static APPEND: Rewrite = Rewrite {
     role: Role::Shrinks,
     reach: Reach::InPlace,
     propose: Propose::Stmt(append),
-};
-
-pub(super) static FLOOR: Rewrite = Rewrite {
-    name: "needless-floor",
-    summary: "A number is not floored on its way to a builtin that floors it.",
-    example: ("pset(rnd(9)\\1+2,1)", "pset(rnd(9)+2,1)"),
-    role: Role::Shrinks,
-    reach: Reach::InPlace,
-    propose: Propose::Expr(floor),
 };
 
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
@@ -132,53 +122,9 @@ fn append(cx: &mut Cx, at: StmtId) -> Option<()> {
     cx.splice(at, &[call])
 }
 
-/// Whether a fraction added to `expr` could not change what the builtin that takes it does.
-fn is_floored_later(cx: &Cx, expr: ExprId) -> bool {
-    let Some(parent) = cx.parent_expr(expr) else { return false };
-    match cx[parent] {
-        Expr::Binary(BinOp::Add, a, b) => cx.is_whole(if a == expr { b } else { a }) && is_floored_later(cx, parent),
-        Expr::Binary(BinOp::Sub | BinOp::Mod, a, b) => a == expr && cx.is_whole(b) && is_floored_later(cx, parent),
-        Expr::Binary(BinOp::FloorDiv, a, b) => {
-            a == expr && cx.integer(b).is_some_and(|by| by == 1 || by > 0 && cx.value(a).range.lo >= Fixed::ZERO)
-        }
-        Expr::Binary(BinOp::BitAnd, a, b) => cx.is_whole(if a == expr { b } else { a }),
-        Expr::Unary(UnOp::Peek | UnOp::Peek2 | UnOp::Peek4, _) => true,
-        _ => match cx.coercion(expr) {
-            // In one mode the fraction of a colour is a fill pattern.
-            Some(Coercion::Pen) => !cx.facts().pokes(0x5f34..=0x5f34),
-            coercion => coercion == Some(Coercion::Int) || cx.call_of(parent, Builtin::Flr).is_some(),
-        },
-    }
-}
-
-fn floor(cx: &mut Cx, at: ExprId) -> Option<()> {
-    let unfloored = match cx[at] {
-        Expr::Binary(BinOp::FloorDiv, a, b) if cx.is_number(a) && cx.integer(b) == Some(1) => cx[a],
-        Expr::Binary(BinOp::BitAnd, a, b) if cx.is_number(a) && cx.integer(b) == Some(-1) => cx[a],
-        Expr::Binary(BinOp::FloorDiv, a, b)
-            if cx.is_plain(a) && cx.is_plain(b) && cx.measure == Measure::Compressed =>
-        {
-            Expr::Binary(BinOp::Div, a, b)
-        }
-        Expr::Call(..) if cx.is_replaceable(at) => {
-            cx[*cx.call_of(at, Builtin::Flr)?.first().filter(|&&x| cx.is_number(x))?]
-        }
-        _ => return None,
-    };
-    require(is_floored_later(cx, at) && cx.call_of(at, Builtin::Flr).is_none_or(|args| args.len() == 1))?;
-    // The values between here and the builtin are no longer whole, so they count as changed too.
-    let top = std::iter::successors(Some(at), |&expr| {
-        cx.parent_expr(expr).filter(|&parent| matches!(cx[parent], Expr::Binary(..)))
-    })
-    .last()?;
-    cx.replace(at, unfloored)?;
-    let copy = cx.copy(top);
-    cx.replace_by(top, copy)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{FLOOR, REWRITE};
+    use super::REWRITE;
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -193,11 +139,5 @@ mod tests {
         declines(&REWRITE, "?flr(rnd{1.5,false})");
         declines(&REWRITE, "?max(rnd(9),min(rnd(9),rnd(9)))");
         declines(&REWRITE, "for i=0,3 do ?sub('abc',i,i)\nend");
-    }
-
-    #[test]
-    fn a_floor_stays_where_the_fraction_would_show() {
-        declines(&FLOOR, "pset(rnd(9)\\1*2,1)");
-        declines(&FLOOR, "q={1,2} ?q[rnd(2)\\1+1]");
     }
 }

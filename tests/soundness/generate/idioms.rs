@@ -9,7 +9,7 @@ impl Generator {
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
-            "caption", "row",
+            "caption", "row", "keyed",
         ])
         .as_str()
         {
@@ -18,7 +18,21 @@ impl Generator {
                 pick(&["(N)%1", "(N)%256", "flr(N)", "(N)&7", "(N)%2"]).replace('N', &number),
                 pick(&["+", "-", "*"]),
                 pick(&["1", "3", ".5", "@", &other]),
-                pick(&["sin(@)", "cos(@>>7)", "@%1", "@%64", "@<3", "@>3", "flr(@)", "(9-@)%2<1", "-@&1", "1"]),
+                pick(&[
+                    "sin(@)",
+                    "cos(@>>7)",
+                    "@%1",
+                    "@%64",
+                    "@<3",
+                    "@>3",
+                    "flr(@)",
+                    "(9-@)%2<1",
+                    "-@&1",
+                    "1",
+                    "@%3\\1",
+                    "@\\3",
+                    "@&b"
+                ]),
                 pick(&["@", "@+2", "@+@", "9-@", "1", "1"]),
             ),
             "flag" => format!(
@@ -49,6 +63,21 @@ impl Generator {
                     format!("if a>{pass} then printh({other}+{}) end ", pick(&["-1", "0", "1", "2", "7", ".5"]))
                 })
                 .collect(),
+            "keyed" => format!(
+                "local {name}={{{}}} {} printh({})",
+                pick(&["[1]=N,[2]=two()", "[0]=1,[1]=u,[2]=N,[3]=3", "[1]=1,[-1]=N,[2]=2,[3]=3", "[1]=1,[2]=N,[1]=3"])
+                    .replace('N', &number),
+                pick(&[
+                    "",
+                    "",
+                    "@[2]=nil",
+                    "@[5]=1",
+                    "add(@,4)",
+                    "deli(@,1)",
+                    "for k in pairs(@) do printh(tonum(k)) end"
+                ]),
+                pick(&["#@", "@[1]", "@[3]", "count(@)"]),
+            ),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
                 pick(&["pset(@+2,4,1)", "pset(@+5,4,1)", "rect(@,3,@+1,8,9)", "pset(@,1,3)", "pset(@,4)"]),
