@@ -70,15 +70,18 @@ fn half(cx: &mut Cx, test: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
     Some((cx.binary(BinOp::FloorDiv, subject, bound), ends))
 }
 
-/// The test and the two numerals of `test and yes or no`.
-fn parts(cx: &Cx, choice: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
-    let Expr::Binary(BinOp::Or, chosen, no) = cx[choice] else { return None };
+/// The test and the two numerals of `test and yes or no`, from the two sides of its `or`.
+fn parts(cx: &Cx, chosen: ExprId, no: ExprId) -> Option<(ExprId, (Fixed, Fixed))> {
     let Expr::Binary(BinOp::And, test, yes) = cx[chosen] else { return None };
     Some((test, (cx.numeral(yes)?, cx.numeral(no)?)))
 }
 
 fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
-    let (test, values) = parts(cx, at)?;
+    // In `a or test and yes or no`, the first `or` binds first.
+    let Expr::Binary(BinOp::Or, chosen, no) = cx[at] else { return None };
+    let (earlier, chosen) =
+        if let Expr::Binary(BinOp::Or, earlier, last) = cx[chosen] { (Some(earlier), last) } else { (None, chosen) };
+    let (test, values) = parts(cx, chosen, no)?;
     let (number, ends) = match cx.call_of(test, Builtin::Btn).as_deref() {
         Some(&[button]) => {
             let mask = 1 << cx.integer(button).filter(|button| (0..6).contains(button))?;
@@ -88,6 +91,7 @@ fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
         _ => Bit::of(cx, test).map(|bit| (bit.subject, (bit.passing, bit.failing))).or_else(|| half(cx, test))?,
     };
     let computed = Chain::through(ends, values)?.of(cx, number);
+    let computed = earlier.map_or(computed, |earlier| cx.binary(BinOp::Or, earlier, computed));
     cx.replace_by(at, computed)
 }
 
@@ -99,9 +103,10 @@ fn flag(cx: &mut Cx, at: StmtId) -> Option<()> {
     require(cx.is_ordinary(var) && is_only_store && cx.facts().values.of_var(var).is(Kinds::BOOL))?;
     let chosen_by = |read: ExprId| {
         let choice = cx.parent_expr(cx.parent_expr(read)?)?;
+        let Expr::Binary(BinOp::Or, chosen, no) = cx[choice] else { return None };
         Some((
             choice,
-            Chain::through((bit.passing, bit.failing), parts(cx, choice).filter(|&(test, _)| test == read)?.1)?,
+            Chain::through((bit.passing, bit.failing), parts(cx, chosen, no).filter(|&(test, _)| test == read)?.1)?,
         ))
     };
     let choices: Vec<_> = usage.reads.iter().map(|&read| chosen_by(read)).collect();
@@ -133,6 +138,7 @@ mod tests {
 
     #[test]
     fn a_range_has_two_halves() {
+        applies(&CHOICE, "?btn(1) and 9 or @0<128 and 3 or 4", "?btn(1) and 9 or 3+@0\\128");
         applies(&CHOICE, "?t()%1<.5 and 7 or 8", "?7+t()%1\\.5");
         applies(&CHOICE, "for i=0,9 do ?i>4 and 1 or 3\nend", "for i=0,9 do ?3-i\\5*2\nend");
     }

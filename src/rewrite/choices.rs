@@ -14,7 +14,7 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 
 pub(super) static CLAMP: Rewrite = Rewrite {
     name: "branch-as-clamp",
-    summary: "An `if` that only holds a number to a bound becomes `min` or `max`.",
+    summary: "An `if` that only holds a number to a bound becomes `min`, `max` or `mid`.",
     example: ("x=rnd(9)if(x>5)x=5\n?x", "x=rnd(9)x=min(x,5)?x"),
     role: Role::Shrinks,
     reach: Reach::InPlace,
@@ -152,9 +152,19 @@ fn alone(cx: &mut Cx, at: StmtId, test: ExprId, only: StmtId) -> Option<()> {
     cx.replace_stmt(at, merged)
 }
 
-fn clamp(cx: &mut Cx, at: StmtId) -> Option<()> {
+/// What the first branch of an `if` holds to a bound.
+struct Bound {
+    target: ExprId,
+    subject: ExprId,
+    /// `min` or `max`.
+    builtin: Builtin,
+    value: ExprId,
+    otherwise: BlockId,
+}
+
+fn bound(cx: &Cx, at: StmtId) -> Option<Bound> {
     let Stmt::If(test, then, otherwise) = cx[at] else { return None };
-    let (&[only], [], Expr::Binary(op, left, right)) = (&cx[then], &cx[otherwise], cx[test]) else { return None };
+    let (&[only], Expr::Binary(op, left, right)) = (&cx[then], cx[test]) else { return None };
     let (target, value) = cx.assignment(only)?;
     let (op, subject, bound) = if cx.same(target, left) { (op, left, right) } else { (op.mirrored()?, right, left) };
     require(
@@ -173,8 +183,22 @@ fn clamp(cx: &mut Cx, at: StmtId) -> Option<()> {
     let is_next = matches!(op, BinOp::Lt | BinOp::Gt)
         && cx.is_whole(subject)
         && cx.integer(bound).is_some_and(|bound| cx.integer(value) == Some(bound + step));
-    require(cx.same(value, bound) || is_next)?;
-    let clamped = cx.call_builtin(builtin, &[subject, value])?;
+    (cx.same(value, bound) || is_next).then_some(Bound { target, subject, builtin, value, otherwise })
+}
+
+fn clamp(cx: &mut Cx, at: StmtId) -> Option<()> {
+    let Bound { target, subject, builtin, value, otherwise } = bound(cx, at)?;
+    let clamped = match cx[otherwise] {
+        [] => cx.call_builtin(builtin, &[subject, value])?,
+        [second] => {
+            let other =
+                bound(cx, second).filter(|other| cx.same(target, other.target) && cx[other.otherwise].is_empty())?;
+            let (first, last) = (cx.numeral(value)?, cx.numeral(other.value)?);
+            require(builtin != other.builtin && (first < last) == (builtin == Builtin::Max))?;
+            cx.call_builtin(Builtin::Mid, &[subject, value, other.value])?
+        }
+        _ => return None,
+    };
     let assignment = Stmt::Assign(cx.list(&[target]), cx.list(&[clamped]));
     cx.replace_stmt(at, assignment)
 }
@@ -193,6 +217,13 @@ mod tests {
             "function f() return btn(1) end ?f()",
         );
         applies(&REWRITE, "x=2 if(btn(1))x=3\n?x", "x=btn(1)and 3or 2?x");
+    }
+
+    #[test]
+    fn two_bounds_make_a_mid_unless_they_cross() {
+        applies(&CLAMP, "x=rnd(9) if x<2 then x=2 elseif x>7 then x=7 end ?x", "x=rnd(9) x=mid(x,2,7) ?x");
+        let crossed = "x=rnd(9) if x<7 then x=7 elseif x>2 then x=2 end ?x";
+        applies(&CLAMP, crossed, "x=rnd(9) if x<7 then x=7 else x=min(x,2) end ?x");
     }
 
     #[test]

@@ -96,7 +96,7 @@ fn drop_positions(cx: &mut Cx, at: ExprId) -> Option<()> {
         is_gapless
             && !table.is_shifted
             && !cx.facts().calls.uses(Builtin::Rawset)
-            && !cx.accesses_of(table.index).iter().any(may_store)
+            && cx.accesses_of(table.index).is_some_and(|accesses| !accesses.iter().any(may_store))
     };
     require(!table.is_metatable && (!table.is_measured || stays_gapless()))?;
     let fields = cx.list(&fields);
@@ -113,7 +113,7 @@ fn switch_keys(cx: &mut Cx, at: ExprId) -> Option<()> {
     while let Some(&table) = group.get(done) {
         done += 1;
         require(table.hides_its_keys() && !table.has_items && table.meta.is_empty() && table.site? >= at)?;
-        for &access in cx.accesses_of(table.index).iter().filter(|&&access| accesses_met.insert(access)) {
+        for &access in cx.accesses_of(table.index)?.iter().filter(|&&access| accesses_met.insert(access)) {
             let (Expr::Index(object, key) | Expr::Method(object, key, ..)) = cx[access] else { return None };
             let value = cx.value(object);
             require(!value.may_be(Kinds::STRING) && cx.tree.bare_key(access).is_none())?;
@@ -222,6 +222,8 @@ mod tests {
     fn keeps_tables_whose_shape_is_seen() {
         declines(&REWRITE, "p={x=1} p.y=p.x q=p ?q.y");
         declines(&KEYS, "p={1,2} ?p[1],#p");
+        declines(&KEYS, "p={1,2} ?p[1],setmetatable({},{__index=p})[2]");
+        declines(&KEYS, "p={x=1} setmetatable({},{__newindex=p}).x=2 ?p.x");
         declines(&KEYS, "p={1,2} ?p[1],unpack(p)");
     }
 }

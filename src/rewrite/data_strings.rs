@@ -72,7 +72,8 @@ fn bytes(cx: &Cx, items: &[ExprId]) -> Option<Vec<u8>> {
     items.iter().map(|&item| u8::try_from(cx.integer(item)?).ok()).collect()
 }
 
-fn items(cx: &Cx, table: ExprId) -> Option<Vec<ExprId>> {
+/// The values of a constructor that has no keys.
+pub(super) fn items(cx: &Cx, table: ExprId) -> Option<Vec<ExprId>> {
     let Expr::Table(fields) = cx[table] else { return None };
     cx[fields].iter().map(|field| field.key.is_none().then_some(field.value)).collect()
 }
@@ -91,14 +92,19 @@ fn table(cx: &mut Cx, at: ExprId) -> Option<()> {
     cx.replace_by(at, new)
 }
 
-fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
+/// The statement that gives a variable the only value that it ever has, and that value.
+pub(super) fn only_definition(cx: &Cx, var: VarId) -> Option<(StmtId, ExprId)> {
     let usage = cx.usage(var).filter(|usage| cx.is_ordinary(var) && !usage.reads.is_empty())?;
     let stmt = match (&usage.writes[..], usage.declaration) {
         (&[write], None) => cx.stmt_of(write)?,
         ([], Some((Node::Stmt(stmt), _))) => stmt,
         _ => return None,
     };
-    let table = cx.definition(stmt)?.1;
+    Some((stmt, cx.definition(stmt)?.1))
+}
+
+fn lookup(cx: &mut Cx, var: VarId) -> Option<()> {
+    let ((_, table), usage) = (only_definition(cx, var)?, cx.usage(var)?);
     let rows = items(cx, table)?;
     // A list of rows of one length is stored row after row.
     let nested = rows

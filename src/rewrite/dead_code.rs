@@ -55,6 +55,11 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         Stmt::While(test, _) if cx.value(test).truth() == Some(false) => discard(cx, at, test),
         Stmt::Call(call) if cx.own_effects(call).is_pure() => discard(cx, at, call),
         Stmt::For(..) | Stmt::ForIn(..) => require(is_idle(cx, at)).and_then(|()| cx.splice(at, &[])),
+        Stmt::Compound(op, target, value) => {
+            require(matches!((op, cx.integer(value)?), (BinOp::Add | BinOp::Sub, 0) | (BinOp::Mul, 1)))?;
+            require(cx.is_number(target) && cx.is_pure(target) && cx.is_plain_target(target))?;
+            cx.splice(at, &[])
+        }
         Stmt::Assign(..) => {
             let (target, value) = cx.assignment(at)?;
             require(cx.as_var(target).is_some_and(|var| cx.as_var(value) == Some(var) && cx.is_ordinary(var)))?;
@@ -104,6 +109,12 @@ fn open_block(cx: &mut Cx, at: StmtId, first: &[StmtId], body: BlockId) -> Optio
 mod tests {
     use super::REWRITE;
     use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn an_update_by_nothing_goes_unless_it_makes_a_number() {
+        applies(&REWRITE, "p={x=rnd()} p.x+=0 ?p.x", "p={x=rnd()} ?p.x");
+        declines(&REWRITE, "p={x='01'} p.x+=0 ?p.x");
+    }
 
     #[test]
     fn keeps_the_effects_of_a_test() {

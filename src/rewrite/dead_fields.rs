@@ -12,6 +12,36 @@ pub(super) static REWRITE: Rewrite = Rewrite {
     propose: Propose::Expr(propose),
 };
 
+pub(super) static ITEMS: Rewrite = Rewrite {
+    name: "dead-items",
+    summary: "The last items of a constructor go, where its table is only indexed by other constants.",
+    example: ("p={rnd(),2,3}?p[1]", "p={rnd()}?p[1]"),
+    role: Role::Shrinks,
+    reach: Reach::Alone,
+    propose: Propose::Expr(items),
+};
+
+fn items(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Table(fields) = cx[at] else { return None };
+    let mut count = cx[fields].iter().filter(|field| field.key.is_none()).count() as i32;
+    let table = cx.facts().values.tables_of(cx.value(at)).next()?;
+    require(count > 0 && !table.has_items && table.hides_its_keys() && table.meta.is_empty())?;
+    let key = |&access: &ExprId| match cx[access] {
+        Expr::Index(_, key) | Expr::Method(_, key, ..) => cx.is_literal(key).then_some(key),
+        _ => None,
+    };
+    let keys = cx.accesses_of(table.index)?.iter().map(key).collect::<Option<Vec<_>>>()?;
+    let (needed, mut fields) =
+        (keys.into_iter().filter_map(|key| cx.integer(key)).max().unwrap_or(0), cx[fields].to_vec());
+    require(count > needed && fields.iter().all(|field| field.key.is_none_or(|key| cx.tree.text(key).is_some())))?;
+    while let Some(last) = fields.iter().rposition(|field| field.key.is_none()).filter(|_| count > needed) {
+        require(cx.is_pure(fields.remove(last).value))?;
+        count -= 1;
+    }
+    let fields = cx.list(&fields);
+    cx.replace(at, Expr::Table(fields))
+}
+
 fn is_unread(cx: &Cx, table: &TableFacts, key: ExprId) -> bool {
     let field = cx.value(key).objects.only().and_then(Object::field).filter(|_| cx.tree.text(key).is_some());
     let is_the_consoles = cx.tree.text(key).is_some_and(|name| name.starts_with(b"__"));
@@ -60,7 +90,7 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::REWRITE;
+    use super::{ITEMS, REWRITE};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -72,6 +102,11 @@ mod tests {
     fn keeps_fields_that_can_be_found_without_their_name() {
         declines(&REWRITE, "for k,v in pairs{x=1} do ?v\nend");
         declines(&REWRITE, "p={x=1}?p[chr(120)]");
+        declines(&ITEMS, "p={1,2}?p[1],#p");
+        declines(&ITEMS, "p={1,2}?p[1],unpack(p)");
+        declines(&ITEMS, "p={1,2}?rawget(p,2)");
+        declines(&ITEMS, "p={1,2}?setmetatable({},{__index=p})[2]");
+        declines(&ITEMS, "p={1,rnd()}?p[1],rnd()");
         declines(&REWRITE, "p=setmetatable({x=1},{__newindex=function() ?1\nend}) p.x=2");
     }
 }

@@ -31,6 +31,10 @@ pub(super) static COLOR: Rewrite = Rewrite {
     propose: Propose::Stmt(pass_colour),
 };
 
+fn is_last_position(cx: &Cx, list: ExprId, position: ExprId) -> bool {
+    matches!(cx[position], Expr::Unary(UnOp::Len, same) if cx.same(list, same) && cx.is_plain(list) && cx.is_pure(position))
+}
+
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (builtin, mut args) = cx.builtin_call(at)?;
     let (params, before) = (builtin.info().params, args.len());
@@ -48,6 +52,7 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
             && args.len() == 3
             && cx.integer(last) == Some(4)
             || builtin == Builtin::Split && args.len() == 2 && cx.tree.text(last) == Some(b",")
+            || builtin == Builtin::Deli && args.len() == 2 && is_last_position(cx, args[0], last)
             || builtin == Builtin::Sub && args.len() == 3 && cx.integer(last) == Some(-1);
         if !is_default {
             break;
@@ -185,6 +190,12 @@ mod tests {
     #[test]
     fn the_pen_lasts_through_branches_and_loops() {
         applies(&PEN, "?1,0,0,7\nfor i=1,2 do pset(i,9,7) end", "?1,0,0,7\nfor i=1,2 do pset(i,9) end");
+    }
+
+    #[test]
+    fn the_last_item_is_deleted_by_default() {
+        applies(&REWRITE, "q={1,2} deli(q,#q) ?#q", "q={1,2} deli(q) ?#q");
+        declines(&REWRITE, "q={1,2} r={1} deli(q,#r) ?q[1]");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::prelude::*;
 
 pub(super) static FOREVER: Rewrite = Rewrite {
     name: "loop-forms",
-    summary: "An endless loop becomes a `goto`, one that ends with its test `repeat`, and one of a single pass a block.",
+    summary: "An endless loop becomes a `goto`, one that is only ever left at its end `repeat`, and one of a single pass a block.",
     example: ("while true do flip()end", "::n::flip()goto n"),
     role: Role::Shrinks,
     reach: Reach::Moves,
@@ -47,10 +47,23 @@ pub(super) fn has_break(cx: &Cx, stmts: &[StmtId]) -> bool {
     })
 }
 
+/// Whether the flag that a loop tests has just been set so that it passes.
+fn passes_at_first(cx: &Cx, at: StmtId, test: ExprId) -> Option<bool> {
+    let (block, position) = cx.place(at)?;
+    let (flag, value) = cx.definition(cx[block][position.checked_sub(1)?]).filter(|&(flag, _)| cx.is_ordinary(flag))?;
+    let (tested, wanted) = if let Expr::Unary(UnOp::Not, inner) = cx[test] { (inner, false) } else { (test, true) };
+    Some(cx.as_var(tested)? == flag && cx.value(value).truth()? == wanted)
+}
+
 fn forms(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (body, test) = match cx[at] {
         Stmt::While(test, body) if cx.value(test).truth() == Some(true) && cx.is_pure(test) => {
             (cx[body].to_vec(), None)
+        }
+        Stmt::While(test, body) => {
+            require(passes_at_first(cx, at, test)?)?;
+            let until = cx.negation(test, false);
+            return cx.replace_stmt(at, Stmt::Repeat(body, until));
         }
         Stmt::Repeat(body, test) if cx.value(test).truth() == Some(false) && cx.is_pure(test) => {
             (cx[body].to_vec(), None)
@@ -169,6 +182,16 @@ fn over_all(cx: &mut Cx, at: StmtId, var: VarId, list: ExprId, body: BlockId) ->
     cx.replace_stmt(at, new)
 }
 
+/// The statement that starts a pass by giving the item a name of its own, and the reads of that name.
+fn named_item(cx: &Cx, at: StmtId, body: BlockId, items: &[ExprId]) -> Option<(StmtId, Vec<ExprId>)> {
+    let naming = *cx[body].first()?;
+    let (var, _) = cx.definition(naming).filter(|(var, value)| items.contains(value) && cx.is_ordinary(*var))?;
+    let usage = cx.usage(var).filter(|usage| usage.writes.len() + usize::from(usage.declaration.is_some()) == 1)?;
+    let is_inside = |&read: &ExprId| cx.stmt_of(read).and_then(|stmt| cx.ancestor_in(body, stmt)).is_some();
+    require(matches!(cx[naming], Stmt::Local(..)) || usage.reads.iter().all(is_inside) && !cx.is_reentrant(at))?;
+    Some((naming, usage.reads.to_vec()))
+}
+
 fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
     match cx[at] {
         Stmt::For(counter, bounds, body) => {
@@ -197,6 +220,11 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
                     && (cx.value(list).is(Kinds::TABLE) || cx.numeral(limit).is_none()),
             )?;
             require(!cx.effects(list).allocates && !cx.effects(list).fails || cx.numeral(limit).is_none())?;
+            let mut items = items;
+            if let Some((naming, uses)) = named_item(cx, at, body, &items) {
+                items.extend(uses);
+                cx.splice(naming, &[])?;
+            }
             let item = cx.new_var(VarKind::Local);
             over_all(cx, at, item, list, body)?;
             items.into_iter().try_for_each(|read| cx.replace(read, Expr::Var(item)))
@@ -259,6 +287,18 @@ fn foreach(cx: &mut Cx, at: StmtId) -> Option<()> {
 mod tests {
     use super::{BOUNDS, FOREVER, ITERATORS};
     use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn the_name_of_an_item_becomes_the_loops_own_unless_it_outlives_the_pass() {
+        applies(&ITERATORS, "q={4,5} for i=1,#q do v=q[i] ?v,v\nend", "q={4,5} for n in all(q) do ?n,n\nend");
+        applies(&ITERATORS, "q={4,5} for i=1,#q do v=q[i] end ?v", "q={4,5} for n in all(q) do v=n end ?v");
+    }
+
+    #[test]
+    fn a_first_test_that_must_pass_is_not_made() {
+        applies(&FOREVER, "a=false while not a do a=rnd()<.5 end", "a=false repeat a=rnd()<.5 until a");
+        declines(&FOREVER, "a=btn(1) while not a do a=rnd()<.5 end");
+    }
 
     #[test]
     fn a_counter_can_be_scaled() {

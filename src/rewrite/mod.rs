@@ -22,6 +22,7 @@ mod first_values;
 mod fold;
 mod formulas;
 mod forward;
+mod found_flags;
 mod free_keys;
 mod free_names;
 mod global_results;
@@ -48,6 +49,7 @@ mod shortcuts;
 mod split_webs;
 mod sums;
 mod superloop;
+mod tags;
 #[cfg(test)]
 mod testing;
 mod truthiness;
@@ -121,6 +123,7 @@ pub static ALL: &[&Rewrite] = &[
     &dead_stores::REWRITE,
     &dead_stores::UNREAD,
     &dead_fields::REWRITE,
+    &dead_fields::ITEMS,
     &constants::REWRITE,
     &parameters::REWRITE,
     &parameters::RESULTS,
@@ -144,6 +147,8 @@ pub static ALL: &[&Rewrite] = &[
     &forward::REWRITE,
     &globalise::REWRITE,
     &predicates::REWRITE,
+    &tags::REWRITE,
+    &found_flags::REWRITE,
     &truthiness::FALSE,
     &truthiness::TRUE,
     &truthiness::NIL,
@@ -169,6 +174,7 @@ pub static ALL: &[&Rewrite] = &[
     &bit_tests::CHOICE,
     &bit_tests::FLAG,
     &formulas::REWRITE,
+    &formulas::TABLE,
     &branches::NEST,
     &branches::SHARE,
     &branches::GUARD,

@@ -1,6 +1,7 @@
 //! Shorter values for `true`, `false` and `nil`, where only their truth is seen.
 
 use super::prelude::*;
+use crate::builtins::Coercion;
 
 pub(super) static FALSE: Rewrite = Rewrite {
     name: "false-as-nil",
@@ -21,8 +22,11 @@ pub(super) static TRUE: Rewrite = Rewrite {
     role: Role::Closes,
     reach: Reach::Apart,
     propose: Propose::Expr(|cx, at| {
-        require(cx[at] == Expr::Bool(true) && cx.is_only_tested(at, false))?;
+        require(cx[at] == Expr::Bool(true))?;
         let digit = [1, 0, 2][cx.choose(3)];
+        // Whether every builtin takes 0 for true is not known.
+        let is_tested = |expr| cx.is_condition(expr) || digit == 1 && cx.coercion(expr) == Some(Coercion::Flag);
+        require(cx.flows_only_to(&[at], is_tested))?;
         cx.replace(at, Expr::Number(Fixed::from_int(digit)))
     }),
 };
@@ -56,6 +60,7 @@ mod tests {
     #[test]
     fn follows_fields_arguments_and_results() {
         applies(&TRUE, "function f(p) return p.on end if(f{on=true})?1", "function f(p) return p.on end if(f{on=1})?1");
+        applies(&TRUE, "spr(0,0,0,1,1,true)", "spr(0,0,0,1,1,1)");
     }
 
     #[test]

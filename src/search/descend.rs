@@ -2,7 +2,7 @@
 
 use super::draft::Workbench;
 use super::score::Cost;
-use crate::rewrite::{self, Attempt, Pending, Rewrite, Role, Site};
+use crate::rewrite::{self, Attempt, Pending, Propose, Rewrite, Role, Site};
 
 /// At most this many variants of a rewrite are tried at one site.
 const MOST_VARIANTS: u32 = 12;
@@ -192,9 +192,12 @@ impl Workbench<'_> {
         pays
     }
 
-    /// Tries every gamble once.
+    /// Tries every gamble once. Laying the whole cart bare is one, for a draft that was made without.
     pub fn try_gambles(&mut self) {
-        for &rewrite in rewrite::ALL.iter().filter(|rewrite| rewrite.role == Role::Gambles) {
+        let is_gamble = |rewrite: &&&Rewrite| {
+            matches!((rewrite.role, rewrite.propose), (Role::Gambles, _) | (Role::Opens, Propose::Cart(_)))
+        };
+        for &rewrite in rewrite::ALL.iter().filter(is_gamble) {
             let mut at = 0;
             self.refresh();
             while let Some(&site) =

@@ -33,6 +33,8 @@ pub struct TableFacts {
     pub length: usize,
     pub meta: Set,
     pub is_metatable: bool,
+    /// Indexing another table can reach it, through `__index` or `__newindex`.
+    pub is_inherited: bool,
     /// `pairs`, `next` or `pal` walks its keys.
     pub is_iterated: bool,
     /// It is indexed by strings that are made at run time and may spell names.

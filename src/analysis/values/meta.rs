@@ -53,6 +53,7 @@ impl Solver<'_> {
                     false => Value::NEVER,
                 });
             level = self.meta_field(owners, name);
+            self.each_table(level, |this, table| this.out.tables[table as usize].is_inherited = true);
             handlers.extend(level.may_be(Kinds::FUNCTION | Kinds::STRING).then_some((level, owners)));
         }
         handlers

@@ -60,10 +60,17 @@ impl Cx<'_> {
     /// Whether only the truth of `expr` is ever seen, wherever it is stored, passed or returned.
     /// With `when_false`, the question is only whether nil would do for false.
     pub fn is_only_tested(&self, expr: ExprId, when_false: bool) -> bool {
-        let (mut seen, mut pending) = (vec![expr], vec![expr]);
+        self.flows_only_to(&[expr], |expr| {
+            self.is_condition(expr)
+                || when_false && (self.loses_false_values(expr) || self.coercion(expr) == Some(Coercion::Flag))
+        })
+    }
+
+    /// Whether these values, wherever they are stored, passed or returned, are used only where `is_end` says that they may be.
+    pub fn flows_only_to(&self, values: &[ExprId], mut is_end: impl FnMut(ExprId) -> bool) -> bool {
+        let (mut seen, mut pending) = (values.to_vec(), values.to_vec());
         while let Some(expr) = pending.pop() {
-            let is_flag = when_false && self.coercion(expr) == Some(Coercion::Flag);
-            if self.is_condition(expr) || when_false && self.loses_false_values(expr) || is_flag {
+            if is_end(expr) {
                 continue;
             }
             let Some(readers) = self.readers(expr).filter(|_| seen.len() < 200) else { return false };

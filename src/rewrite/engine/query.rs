@@ -267,8 +267,8 @@ impl<'a> Cx<'a> {
             .is_none_or(|()| known.interference.get_or_init(|| Interference::of(self.tree, &known.facts)).clash(a, b))
     }
 
-    /// The indexings and method calls that may look into a table. Only an edit that is made alone can rely on this.
-    pub fn accesses_of(&self, table: u32) -> &'a [ExprId] {
+    /// The indexings and method calls that may look into a table, if they all name it. Only an edit that is made alone can rely on this.
+    pub fn accesses_of(&self, table: u32) -> Option<&'a [ExprId]> {
         let Known { facts, stale, accesses, .. } = self.known;
         let gather = || {
             let mut accesses = vec![Vec::new(); facts.values.tables().len()];
@@ -286,7 +286,8 @@ impl<'a> Cx<'a> {
             }
             accesses
         };
-        &accesses.get_or_init(gather)[table as usize]
+        require(!facts.values.tables()[table as usize].is_inherited)?;
+        Some(&accesses.get_or_init(gather)[table as usize])
     }
 
     /// Whether a new global can hold a value at `stmt`.

@@ -2,9 +2,11 @@
 
 mod chain;
 mod search;
+mod tables;
 
 pub(super) use self::chain::Chain;
 use self::search::Answer;
+pub(super) use self::tables::TABLE;
 use super::prelude::*;
 
 pub(super) static REWRITE: Rewrite = Rewrite {

@@ -9,7 +9,7 @@ impl Generator {
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
-            "caption", "row", "keyed",
+            "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item",
         ])
         .as_str()
         {
@@ -65,8 +65,14 @@ impl Generator {
                 .collect(),
             "keyed" => format!(
                 "local {name}={{{}}} {} printh({})",
-                pick(&["[1]=N,[2]=two()", "[0]=1,[1]=u,[2]=N,[3]=3", "[1]=1,[-1]=N,[2]=2,[3]=3", "[1]=1,[2]=N,[1]=3"])
-                    .replace('N', &number),
+                pick(&[
+                    "N,2,a,4",
+                    "[1]=N,[2]=two()",
+                    "[0]=1,[1]=u,[2]=N,[3]=3",
+                    "[1]=1,[-1]=N,[2]=2,[3]=3",
+                    "[1]=1,[2]=N,[1]=3"
+                ])
+                .replace('N', &number),
                 pick(&[
                     "",
                     "",
@@ -76,7 +82,36 @@ impl Generator {
                     "deli(@,1)",
                     "for k in pairs(@) do printh(tonum(k)) end"
                 ]),
-                pick(&["#@", "@[1]", "@[3]", "count(@)"]),
+                pick(&["#@", "@[1]", "@[3]", "count(@)", "setmetatable({},{__index=@})[2]"]),
+            ),
+            "tag" => format!(
+                "local {name}={number}<1 and 'idle' or {} if {name}=='idle' then {stmt} {name}='busy' end printh(tostr({}))",
+                pick(&["'busy'", "nil", "a&1", "mode", "0"]),
+                pick(&["@=='busy'", "@~=0", "@==mode", "type(@)", "not @"]),
+            ),
+            "found" => format!(
+                "do {} for i=1,3 do if {number}<i then {} end end {} if {} then {stmt} {} end end",
+                pick(&["local @=false", "@=nil", "local @=1", ""]),
+                pick(&["@=true break", "@=true printh(i) break", "@=1 goto l@", "@=false goto l@", "@=true"]),
+                pick(&["::l@::", "::l@::", "@=false ::l@::", "@=1 ::l@::", "::l@:: printh(0)"]),
+                pick(&["@", "not @"]),
+                pick(&["", "else printh(b)"]),
+            ),
+            "lookup" => format!(
+                "local {name}={{{}}} printh({})",
+                pick(&["-1,1,0,0", "1,2,4", "3,3,5"]),
+                pick(&["@[N\\1%3+1]", "@[N&3]", "@[(N&1)+1]*@[2]"]).replace('N', &format!("({number})")),
+            ),
+            "bounds" => format!(
+                "local {name}={number} if {name}<{0} then {name}={0} elseif {name}>{1} then {name}={1} end local w{name}=false while not w{name} do w{name}=true {name}+=0 deli(q,#q) end printh({name})",
+                pick(&["0", "5"]),
+                pick(&["3", "5", "64"]),
+            ),
+            "item" => format!(
+                "l{name}={{{number},2}} for i=1,#l{name} do {}=l{name}[i] {stmt} printh({name}) {} end printh({})",
+                pick(&["@", "local @"]),
+                pick(&["", "", "@+=1 printh(l@[i])", "kept=function() return @ end"]),
+                pick(&["0", "0", "@"]),
             ),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
