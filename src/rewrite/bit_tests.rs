@@ -1,5 +1,6 @@
 //! Computes with a number that has only two values, instead of testing it.
 
+use super::buttons::button;
 use super::formulas::Chain;
 use super::prelude::*;
 
@@ -82,10 +83,9 @@ fn choice(cx: &mut Cx, at: ExprId) -> Option<()> {
     let (earlier, chosen) =
         if let Expr::Binary(BinOp::Or, earlier, last) = cx[chosen] { (Some(earlier), last) } else { (None, chosen) };
     let (test, values) = parts(cx, chosen, no)?;
-    let (number, ends) = match cx.call_of(test, Builtin::Btn).as_deref() {
-        Some(&[button]) => {
-            let mask = 1 << cx.integer(button).filter(|button| (0..6).contains(button))?;
-            let buttons = cx.call_builtin(Builtin::Btn, &[])?;
+    let (number, ends) = match button(cx, test) {
+        Some((builtin, button)) => {
+            let (buttons, mask) = (cx.call_builtin(builtin, &[])?, 1 << button);
             (cx.by(buttons, BinOp::BitAnd, mask), (Fixed::from_int(mask), Fixed::ZERO))
         }
         _ => Bit::of(cx, test).map(|bit| (bit.subject, (bit.passing, bit.failing))).or_else(|| half(cx, test))?,

@@ -1,4 +1,4 @@
-//! Turns pairs of button tests into arithmetic on all the buttons.
+//! Turns several button tests into arithmetic on all the buttons.
 
 use super::prelude::*;
 
@@ -14,6 +14,44 @@ pub(super) static REWRITE: Rewrite = Rewrite {
     propose: Propose::Stmt(propose),
 };
 
+pub(super) static MASK: Rewrite = Rewrite {
+    name: "button-mask",
+    summary: "Buttons that are tested together are tested with one mask.",
+    example: ("?btn(4)or btn(5)\nflip()", "?btn()&48>0\nflip()"),
+    role: Role::Shrinks,
+    reach: Reach::InPlace,
+    propose: Propose::Expr(mask),
+};
+
+/// The builtin and the button of `btn(n)` or `btnp(n)`.
+pub(super) fn button(cx: &Cx, test: ExprId) -> Option<(Builtin, i32)> {
+    let (builtin @ (Builtin::Btn | Builtin::Btnp), args) = cx.builtin_call(test)? else { return None };
+    let &[button] = &args[..] else { return None };
+    Some((builtin, cx.integer(button).filter(|button| (0..6).contains(button))?))
+}
+
+fn mask(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let Expr::Binary(op @ (BinOp::And | BinOp::Or), left, right) = cx[at] else { return None };
+    let (builtin, last) = button(cx, right).filter(|_| cx.facts().calls.has_frames)?;
+    let bit = |test| button(cx, test).filter(|&(other, _)| other == builtin).map(|(_, button)| 1 << button);
+    // The tests at the end of a chain, and what comes before them.
+    let (mut bits, mut earlier) = (1 << last, Some(left));
+    while let Some(chain) = earlier {
+        let (rest, test) = match cx[chain] {
+            Expr::Binary(inner, rest, test) if inner == op => (Some(rest), test),
+            _ => (None, chain),
+        };
+        let Some(bit) = bit(test) else { break };
+        (bits, earlier) = (bits | bit, rest);
+    }
+    require(earlier != Some(left))?;
+    let all = cx.call_builtin(builtin, &[])?;
+    let masked = cx.by(all, BinOp::BitAnd, bits);
+    let test = cx.by(masked, BinOp::Gt, if op == BinOp::Or { 0 } else { bits - 1 });
+    let new = earlier.map_or(test, |earlier| cx.binary(op, earlier, test));
+    cx.replace_by(at, new)
+}
+
 struct Step {
     builtin: Builtin,
     button: i32,
@@ -27,8 +65,7 @@ fn step(cx: &Cx, stmt: StmtId) -> Option<Step> {
     let Stmt::If(test, then, otherwise) = cx[stmt] else { return None };
     let (&[only], []) = (&cx[then], &cx[otherwise]) else { return None };
     let Stmt::Compound(op @ (BinOp::Add | BinOp::Sub), target, by) = cx[only] else { return None };
-    let (builtin @ (Builtin::Btn | Builtin::Btnp), args) = cx.builtin_call(test)? else { return None };
-    let &[button] = &args[..] else { return None };
+    let (builtin, button) = button(cx, test)?;
     let is_safe = |expr| cx.is_number(expr) && cx.effects(expr).is_harmless();
     require(
         is_safe(target)
@@ -36,7 +73,7 @@ fn step(cx: &Cx, stmt: StmtId) -> Option<Step> {
             && cx.is_plain_target(target)
             && !cx.effects(by).reads.meets(&cx.effects(only).writes),
     )?;
-    Some(Step { builtin, button: cx.integer(button).filter(|button| (0..6).contains(button))?, op, target, by })
+    Some(Step { builtin, button, op, target, by })
 }
 
 /// 1 if the button is down, else 0.
@@ -66,8 +103,16 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::REWRITE;
-    use crate::rewrite::testing::declines;
+    use super::{MASK, REWRITE};
+    use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_mask_is_for_neighbours_of_one_kind() {
+        applies(&MASK, "?@0>0 and btnp(0) and btnp(1) and btnp(3)\nflip()", "?@0>0 and btnp()&11>10\nflip()");
+        declines(&MASK, "?btn(0) or btnp(1)\nflip()");
+        declines(&MASK, "?btn(0) and rnd() or btn(1)\nflip()");
+        declines(&MASK, "?btn(0,1) or btn(1)\nflip()");
+    }
 
     #[test]
     fn needs_a_number_and_a_step_that_stands_still() {

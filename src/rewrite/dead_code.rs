@@ -37,7 +37,10 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     }
     match cx[at] {
         Stmt::Label(label) => require(cx.usage(label)?.gotos.is_empty()).and_then(|()| cx.splice(at, &[])),
-        Stmt::Goto(label) => require(leads_to(cx, at, label)).and_then(|()| cx.splice(at, &[])),
+        Stmt::Goto(label) if leads_to(cx, at, label) => cx.splice(at, &[]),
+        Stmt::Goto(label) => {
+            require(leads_to(cx, cx.loop_around(at)?, label)).and_then(|()| cx.replace_stmt(at, Stmt::Break))
+        }
         Stmt::Return(values) => {
             require(values.is_empty() && cx.is_last_in_function(at)).and_then(|()| cx.splice(at, &[]))
         }
@@ -109,6 +112,16 @@ fn open_block(cx: &mut Cx, at: StmtId, first: &[StmtId], body: BlockId) -> Optio
 mod tests {
     use super::REWRITE;
     use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_jump_to_the_end_of_the_innermost_loop_is_a_break() {
+        applies(
+            &REWRITE,
+            "for i=1,9 do ?i\nif(btn(i))goto l\nend ::l::",
+            "for i=1,9 do ?i\nif(btn(i))break\nend ::l::",
+        );
+        declines(&REWRITE, "for j=1,2 do for i=1,9 do ?i\nif(btn(i))goto l\nend end ::l::");
+    }
 
     #[test]
     fn an_update_by_nothing_goes_unless_it_makes_a_number() {

@@ -27,12 +27,6 @@ fn stores(cx: &Cx, flag: VarId) -> Option<Vec<(StmtId, bool)>> {
     stmts.into_iter().map(|stmt| Some((stmt, truth(stmt)?))).collect()
 }
 
-/// The innermost loop around a statement.
-fn loop_around(cx: &Cx, stmt: StmtId) -> Option<StmtId> {
-    let mut around = std::iter::successors(cx.outer(stmt), |&stmt| cx.outer(stmt));
-    around.find(|&outer| !matches!(cx[outer], Stmt::If(..) | Stmt::Do(_)))
-}
-
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let Stmt::If(test, then, otherwise) = cx[at] else { return None };
     let (flag, branches) = match cx[test] {
@@ -51,7 +45,7 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (&last, earlier) = before.split_last()?;
     let ahead = match (cx[exit], cx[last]) {
         (Stmt::Goto(label), Stmt::Label(target)) if label == target && cx.usage(label)?.gotos.len() == 1 => earlier,
-        (Stmt::Break, _) if loop_around(cx, exit) == Some(last) => &before,
+        (Stmt::Break, _) if cx.loop_around(exit) == Some(last) => &before,
         _ => return None,
     };
     // Every other way to the test passes a reset.

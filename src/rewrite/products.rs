@@ -22,7 +22,7 @@ pub(super) static REGROUP: Rewrite = Rewrite {
 
 pub(super) static SPELL: Rewrite = Rewrite {
     name: "number-as-formula",
-    summary: "A long numeral becomes a short formula with the same 32 bits.",
+    summary: "A long constant becomes a short formula with the same 32 bits.",
     example: ("?.33333", "?1/3"),
     role: Role::Closes,
     reach: Reach::InPlace,
@@ -182,8 +182,9 @@ fn regroup(cx: &mut Cx, at: ExprId) -> Option<()> {
 }
 
 fn spell(cx: &mut Cx, at: ExprId) -> Option<()> {
-    let value = cx.numeral(at).filter(|&value| literal::number_length(value) > 3 && cx.measure != Measure::Tokens)?;
-    let (length, mut formulas) = (literal::number_length(value), Vec::new());
+    require(matches!(cx[at], Expr::Number(_) | Expr::Binary(..)) && cx.measure != Measure::Tokens)?;
+    let (value, length, mut formulas) = (cx.value(at).number()?, cx.length(at), Vec::new());
+    require(length > 3 && cx.is_pure(at))?;
     let mut offer = |op: BinOp, a: i32, b: i32| {
         let [x, y] = [a, b].map(Fixed::from_int);
         if op.apply(x, y) == Some(value)

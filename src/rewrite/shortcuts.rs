@@ -22,7 +22,8 @@ pub(super) static APPEND: Rewrite = Rewrite {
 
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     use Builtin::*;
-    let (builtin, args) = cx.builtin_call(at).filter(|_| cx.is_replaceable(at))?;
+    let (builtin, args) = cx.builtin_call(at)?;
+    require(if builtin == Del { cx.stmt_call(cx.stmt_of(at)?) == Some(at) } else { cx.is_replaceable(at) })?;
     let are_numbers = args.iter().all(|&arg| cx.is_number(arg));
     let range = |at: usize| cx.value(args[at]).range;
     let new = match (builtin, &args[..]) {
@@ -41,6 +42,10 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
         (Peek4, &[x]) if are_numbers => cx.expr(Expr::Unary(UnOp::Peek4, x)),
         (Time, []) => cx.call_builtin(T, &[])?,
         (Count, &[list]) if is_gapless(cx, list) => cx.expr(Expr::Unary(UnOp::Len, list)),
+        (Del, &[list, item]) if is_first_item(cx, list, item) => {
+            let first = cx.int(1);
+            cx.call_builtin(Deli, &[list, first])?
+        }
         (Tostr, &[x]) if cx.value(x).is(Kinds::STRING) || are_numbers && is_joined(cx, at) => x,
         (Sub, &[text, from, to]) if cx.same(from, to) && cx.is_pure(from) && is_inside(cx, text, from) => {
             cx.expr(Expr::Index(text, from))
@@ -55,6 +60,12 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
 fn is_gapless(cx: &Cx, list: ExprId) -> bool {
     cx.value(list).is(Kinds::TABLE)
         && cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_irregular && table.meta.is_empty())
+}
+
+fn is_first_item(cx: &Cx, list: ExprId, item: ExprId) -> bool {
+    matches!(cx[item], Expr::Index(same, key) if cx.same(list, same) && cx.integer(key) == Some(1))
+        && cx.is_pure(item)
+        && is_gapless(cx, list)
 }
 
 fn is_joined(cx: &Cx, expr: ExprId) -> bool {
@@ -134,7 +145,13 @@ mod tests {
     }
 
     #[test]
+    fn the_first_item_needs_no_search() {
+        applies(&REWRITE, "q={1,2} del(q,q[1]) ?q[1]", "q={1,2} deli(q,1) ?q[1]");
+    }
+
+    #[test]
     fn needs_the_builtin_and_numbers() {
+        declines(&REWRITE, "q={1,2,1} del(q,q[3]) ?q[1]");
         declines(&REWRITE, "flr=sgn ?flr(rnd()/4)");
         declines(&REWRITE, "?flr(rnd{1.5,false})");
         declines(&REWRITE, "?max(rnd(9),min(rnd(9),rnd(9)))");

@@ -1,6 +1,7 @@
 //! Algebra on sums. Addition wraps, and so does multiplication by a whole number, so both regroup exactly.
 
 use super::prelude::*;
+use super::unseen_bits::{FRACTION, masked};
 
 pub(super) static COLLECT: Rewrite = Rewrite {
     name: "collect-terms",
@@ -27,6 +28,15 @@ pub(super) static FACTOR: Rewrite = Rewrite {
     role: Role::Shrinks,
     reach: Reach::InPlace,
     propose: Propose::Expr(factor),
+};
+
+pub(super) static FLOOR: Rewrite = Rewrite {
+    name: "floor-one-term",
+    summary: "The floor of a sum goes to its only term that is not whole.",
+    example: ("?(rnd(7)-3)\\1", "?rnd(7)\\1-3"),
+    role: Role::Shrinks,
+    reach: Reach::InPlace,
+    propose: Propose::Expr(floor),
 };
 
 #[derive(Clone, Copy)]
@@ -202,9 +212,20 @@ fn factor(cx: &mut Cx, at: ExprId) -> Option<()> {
     cx.replace_by(at, new)
 }
 
+fn floor(cx: &mut Cx, at: ExprId) -> Option<()> {
+    let (floored, _) = masked(cx, at).filter(|&(_, kept)| kept == !FRACTION)?;
+    let mut terms = terms(cx, floored)?;
+    let fractions: Vec<usize> = (0..terms.len()).filter(|&term| !cx.is_whole(terms[term].expr)).collect();
+    let &[only] = &fractions[..] else { return None };
+    require(!terms[only].is_negative)?;
+    terms[only].expr = cx.by(terms[only].expr, BinOp::FloorDiv, 1);
+    let new = sum(cx, &terms);
+    cx.replace_by(at, new)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::{COLLECT, FACTOR, REORDER};
+    use super::{COLLECT, FACTOR, FLOOR, REORDER};
     use crate::rewrite::testing::{applies, declines};
 
     #[test]
@@ -216,6 +237,8 @@ mod tests {
     fn fractions_round_so_they_do_not_regroup() {
         declines(&COLLECT, "x=rnd()?(x+1)*.3");
         declines(&FACTOR, "x=rnd()y=rnd()?x*.3+y*.3");
+        declines(&FLOOR, "?flr(rnd()+.5)");
+        declines(&FLOOR, "?flr(3-rnd())");
     }
 
     #[test]

@@ -14,14 +14,15 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 
 pub(super) static FLOOR: Rewrite = Rewrite {
     name: "needless-floor",
-    summary: "A number is not floored on its way, within one expression, to something that floors it.",
+    summary: "A number is not floored, and a numeral has no fraction, on its way within one expression to something \
+              that floors it.",
     example: ("pset(rnd(9)\\1+2,1)", "pset(rnd(9)+2,1)"),
     role: Role::Shrinks,
     reach: Reach::InPlace,
     propose: Propose::Expr(floor),
 };
 
-const FRACTION: u32 = 0xffff;
+pub(super) const FRACTION: u32 = 0xffff;
 /// A difference is followed to at most this many expressions.
 const MOST_FOLLOWED: usize = 60;
 
@@ -150,7 +151,7 @@ impl<'a, 'b> Trail<'a, 'b> {
 }
 
 /// The number that a modulo, a mask or a floor is taken of, and the bits of it that are kept.
-fn masked(cx: &Cx, at: ExprId) -> Option<(ExprId, u32)> {
+pub(super) fn masked(cx: &Cx, at: ExprId) -> Option<(ExprId, u32)> {
     let (subject, kept) = match cx[at] {
         Expr::Binary(BinOp::Mod, subject, modulus) => (subject, kept_by(cx.numeral(modulus)?)?),
         Expr::Binary(BinOp::BitAnd, subject, mask) => (subject, cx.numeral(mask)?.0 as u32),
@@ -164,6 +165,7 @@ fn masked(cx: &Cx, at: ExprId) -> Option<(ExprId, u32)> {
 fn floor(cx: &mut Cx, at: ExprId) -> Option<()> {
     let unfloored = match (masked(cx, at), cx[at]) {
         (Some((subject, kept)), _) if kept == !FRACTION => cx[subject],
+        (_, Expr::Number(number)) if !number.is_int() => Expr::Number(number.floor()),
         (_, Expr::Binary(BinOp::FloorDiv, a, b))
             if cx.measure == Measure::Compressed && cx.is_plain(a) && cx.is_plain(b) =>
         {
@@ -172,7 +174,7 @@ fn floor(cx: &mut Cx, at: ExprId) -> Option<()> {
         _ => return None,
     };
     let top = Trail::new(cx, false).follow(at, FRACTION)?;
-    // The values on the way are no longer whole, so they count as changed too.
+    // The values on the way have other fractions, so they count as changed too.
     cx.replace(at, unfloored)?;
     let copy = cx.copy(top);
     cx.replace_by(top, copy)
@@ -199,6 +201,7 @@ mod tests {
     fn follows_variables_shifts_and_comparisons() {
         applies(&REWRITE, "a=rnd(999)%256 b=a+1>>7 ?sin(b*5),(9-a)%256", "a=rnd(999) b=a+1>>7 ?sin(b*5),(9-a)%256");
         applies(&REWRITE, "x=flr(rnd(9)) x+=2 pset(x,x)", "x=rnd(9) x+=2 pset(x,x)");
+        applies(&FLOOR, "pset(@0+51.2,1)", "pset(@0+51,1)");
         applies(&REWRITE, "?(rnd(9)+1)%2<1", "?rnd(9)+1&1<1");
     }
 
@@ -212,6 +215,7 @@ mod tests {
         declines(&REWRITE, "?rnd(9)%2>1");
         declines(&FLOOR, "pset(rnd(9)\\1*2,1)");
         declines(&FLOOR, "q={1,2} ?q[rnd(2)\\1+1]");
+        declines(&FLOOR, "pset(rnd(9)+.5,1)");
         declines(&FLOOR, "x=flr(rnd(9)) pset(x,1)");
         declines(&FLOOR, "poke(0x5f34,1) pset(1,1,flr(rnd(9)))");
     }

@@ -214,6 +214,12 @@ impl<'a> Cx<'a> {
         }
     }
 
+    /// The loop that a `break` here would leave.
+    pub fn loop_around(&self, stmt: StmtId) -> Option<StmtId> {
+        let mut around = std::iter::successors(self.outer(stmt), |&stmt| self.outer(stmt));
+        around.find(|&outer| !matches!(self[outer], Stmt::If(..) | Stmt::Do(_)))
+    }
+
     /// The statement of `block` that is `stmt` or holds it, within one function.
     pub fn ancestor_in(&self, block: BlockId, stmt: StmtId) -> Option<StmtId> {
         std::iter::successors(Some(stmt), |&stmt| self.outer(stmt))

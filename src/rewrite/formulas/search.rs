@@ -35,6 +35,9 @@ static SECOND: LazyLock<Vec<Link>> = LazyLock::new(|| {
     links(Link::after, &[FloorDiv, Mod, BitAnd], 16).chain(links(Link::before, &[FloorDiv, Mod], 9)).collect()
 });
 
+/// The remainders of a large number can make nearly any short table, once the divisors start a little above 1.
+static REMAINDERS: LazyLock<Vec<Link>> = LazyLock::new(|| links(Link::before, &[BinOp::Mod], 999).collect());
+
 fn links(link: fn(BinOp, Fixed) -> Link, ops: &'static [BinOp], most: i32) -> impl Iterator<Item = Link> {
     (1..=most).flat_map(move |constant| ops.iter().map(move |&op| link(op, Fixed::from_int(constant))))
 }
@@ -82,7 +85,8 @@ fn search(rows: &Rows) -> Option<Chain> {
         to_beat = to_beat.min(offer(&[first], &|row| Some(values[row])));
         // A second link adds at least two characters.
         if Chain([first].into_iter().collect()).length() + 2 < to_beat {
-            for &second in SECOND.iter() {
+            let is_small_step = first.op == BinOp::Add && first.constant.to_int() < 10;
+            for &second in SECOND.iter().chain(if is_small_step { &REMAINDERS[..] } else { &[] }) {
                 to_beat = to_beat.min(offer(&[first, second], &|row| second.apply(values[row])));
             }
         }

@@ -9,7 +9,7 @@ impl Generator {
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
-            "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item",
+            "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item", "keys",
         ])
         .as_str()
         {
@@ -112,6 +112,16 @@ impl Generator {
                 pick(&["@", "local @"]),
                 pick(&["", "", "@+=1 printh(l@[i])", "kept=function() return @ end"]),
                 pick(&["0", "0", "@"]),
+            ),
+            "keys" => format!(
+                "if {} then del(q,q[1]) end printh(flr({}))",
+                pick(&[
+                    "btn(0) or btn(1)",
+                    "flag and btn(2) and btn(0)",
+                    "btnp(1) or btnp(3) or flag",
+                    "btn(1) and flag or btn(0)"
+                ]),
+                pick(&["N+3", "2-N", "N-#q+1"]).replace('N', &number),
             ),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
