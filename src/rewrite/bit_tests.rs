@@ -34,7 +34,7 @@ struct Bit {
 }
 
 /// The number, the operator and the numeral of a comparison, as if the number were on the left.
-fn comparison(cx: &Cx, test: ExprId) -> Option<(ExprId, BinOp, Fixed)> {
+pub(super) fn comparison(cx: &Cx, test: ExprId) -> Option<(ExprId, BinOp, Fixed)> {
     let Expr::Binary(op, left, right) = cx[test] else { return None };
     op.opposite()?;
     let parts = match cx.numeral(right) {

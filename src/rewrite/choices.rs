@@ -46,11 +46,18 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let Stmt::If(test, then, otherwise) = cx[at] else { return None };
     let &[first] = &cx[then] else { return None };
     match cx[otherwise] {
+        [second] if matches!(cx[second], Stmt::If(..)) && cx.assignment(first).is_some() => after_default(cx, at),
         [second] => unify(cx, test, first, second).and_then(|merged| cx.splice(at, &[merged])),
         [] if matches!(cx[first], Stmt::Return(_)) => {
             unify(cx, test, first, cx.next(at)?).and_then(|merged| cx.splice_run(at, 2, &[merged]))
         }
-        [] => [alone, after_default][cx.choose(2)](cx, at, test, first),
+        [] => {
+            if cx.either() {
+                after_default(cx, at)
+            } else {
+                alone(cx, at, test, first)
+            }
+        }
         _ => None,
     }
 }
@@ -99,24 +106,40 @@ fn choice_of_values(cx: &mut Cx, test: ExprId, (known, lifted): (ExprId, ExprId)
     Some(cx.copy_with(chosen, &[], &[(known, lifted)]))
 }
 
-/// `x=b if(c)x=a`.
-fn after_default(cx: &mut Cx, at: StmtId, test: ExprId, only: StmtId) -> Option<()> {
+/// The test and the value of each branch of an `if` with no last `else`, if each only assigns `var`.
+fn arms(cx: &Cx, at: StmtId, var: VarId) -> Option<Vec<(ExprId, ExprId)>> {
+    let Stmt::If(test, then, otherwise) = cx[at] else { return None };
+    let &[only] = &cx[then] else { return None };
+    let (_, value) = cx.assignment(only).filter(|&(target, _)| cx.as_var(target) == Some(var))?;
+    match cx[otherwise] {
+        [] => Some(vec![(test, value)]),
+        [next] => Some([vec![(test, value)], arms(cx, next, var)?].concat()),
+        _ => None,
+    }
+}
+
+/// `x=b if(c)x=a`, with any number of `elseif`s.
+fn after_default(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (block, position) = cx.place(at)?;
     let default = cx[block][position.checked_sub(1)?];
-    let ((var, b), (target, a)) = (cx.definition(default)?, cx.assignment(only)?);
-    require(
-        cx.as_var(target) == Some(var)
-            && cx.is_ordinary(var)
-            && cx.is_pure(b)
-            && cx.commute(default, test)
-            && !cx.effects(a).reads.has_var(var),
-    )?;
-    require(!cx.effects(a).fails_visibly)?;
-    let is_flag = cx.is_pure(a) && [a, b].iter().all(|&value| cx.is_only_tested(value, false));
-    let value = match (cx.value(a).truth(), cx.value(b).truth()) {
-        (Some(true), Some(false)) if is_flag => test,
-        (Some(false), Some(true)) if is_flag => cx.negation(test, false),
-        _ => choice(cx, test, a, b)?,
+    let (var, b) = cx.definition(default).filter(|&(var, _)| cx.is_ordinary(var))?;
+    let arms = arms(cx, at, var)?;
+    let can_move = |&(test, a): &(ExprId, ExprId)| {
+        let effects = cx.effects(a);
+        cx.commute(default, test) && !effects.reads.has_var(var) && !effects.fails_visibly
+    };
+    require(cx.is_pure(b) && arms.iter().all(can_move))?;
+    let value = if let [(test, a)] = arms[..] {
+        let is_flag = cx.is_pure(a) && [a, b].iter().all(|&value| cx.is_only_tested(value, false));
+        match (cx.value(a).truth(), cx.value(b).truth()) {
+            (Some(true), Some(false)) if is_flag => test,
+            (Some(false), Some(true)) if is_flag => cx.negation(test, false),
+            _ => choice(cx, test, a, b)?,
+        }
+    } else {
+        require(arms.iter().all(|&(_, a)| cx.value(a).truth() == Some(true)))?;
+        let chosen: Vec<ExprId> = arms.into_iter().map(|(test, a)| cx.binary(BinOp::And, test, a)).collect();
+        chosen.into_iter().chain([b]).reduce(|earlier, next| cx.binary(BinOp::Or, earlier, next))?
     };
     let merged = if matches!(cx[default], Stmt::Local(..)) { cx.local(&[var], &[value]) } else { cx.set(var, value) };
     cx.splice_run(default, 2, &[merged])
@@ -216,6 +239,7 @@ mod tests {
             "function f() if(btn(1))return true\nreturn false end ?f()",
             "function f() return btn(1) end ?f()",
         );
+        applies(&REWRITE, "x=2 if(btn(1))x=3 else if(btn(2))x=4\n?x", "x=btn(1)and 3or btn(2)and 4or 2?x");
         applies(&REWRITE, "x=2 if(btn(1))x=3\n?x", "x=btn(1)and 3or 2?x");
     }
 

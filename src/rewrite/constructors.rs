@@ -32,10 +32,10 @@ pub(super) static POSITIONS: Rewrite = Rewrite {
 };
 
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
-    let (var, table) = cx.definition(at)?;
+    let table = cx.definition(at).map(|(_, value)| value).or_else(|| Some(cx.assignment(at)?.1))?;
     let Expr::Table(fields) = cx[table] else { return None };
     let (next, mut fields) = (cx.next(at)?, cx[fields].to_vec());
-    require(cx.is_ordinary(var) && fields.last().is_none_or(|last| cx[last.value].results() != Some(Results::All)))?;
+    require(fields.last().is_none_or(|last| cx[last.value].results() != Some(Results::All)))?;
     let positions = fields.iter().filter(|field| field.key.is_none()).count() as i32;
     let is_list = fields.iter().all(|field| {
         field.key.is_none_or(|key| cx.tree.text(key).is_some()) && !cx.value(field.value).may_be(Kinds::NIL)
@@ -56,17 +56,11 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
         },
     };
     let effects = cx.effects(value);
-    require(
-        cx.as_var(object) == Some(var)
-            && !effects.reads.has_var(var)
-            && !effects.writes.has_var(var)
-            && !effects.fails_visibly
-            && !effects.hangs,
-    )?;
+    cx.value_stored(at, object, &effects).filter(|_| !effects.fails_visibly && !effects.hangs)?;
     require(key.is_none_or(|key| {
         fields.iter().filter_map(|field| field.key).all(|other| cx.is_literal(other) && !cx.same(key, other))
     }))?;
-    require(!matches!(cx[at], Stmt::Local(..)) || !cx.mentions(value, var))?;
+    require(cx.tree.declared(at.into()).iter().all(|&var| !cx.mentions(value, var)))?;
     fields.push(Field { key, value });
     let fields = cx.list(&fields);
     cx.splice(next, &[])?;
@@ -203,6 +197,18 @@ fn number_names(cx: &mut Cx, makers: Vec<(ExprId, Vec<Field>)>, accesses: &[(Exp
 mod tests {
     use super::{KEYS, POSITIONS, REWRITE};
     use crate::rewrite::testing::{applies, declines};
+
+    #[test]
+    fn a_table_in_a_slot_is_filled_while_the_slot_stays_the_same() {
+        applies(
+            &REWRITE,
+            "q={} for i=1,2 do q[i]={} q[i].x=rnd() end ?q[1].x",
+            "q={} for i=1,2 do q[i]={x=rnd()} end ?q[1].x",
+        );
+        declines(&REWRITE, "q=split'0' q[1]={} q[1].x=type(q[1]) ?q[1].x");
+        declines(&REWRITE, "p={} ?1\np.n=p p.n.n={n={}} p.n.n.x=1 ?p.n.x");
+        declines(&REWRITE, "q={{},{}} q[rnd(2)\\1+1]={} q[rnd(2)\\1+1].x=1 ?q[1].x");
+    }
 
     #[test]
     fn names_become_positions_too() {

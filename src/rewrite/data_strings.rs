@@ -94,12 +94,8 @@ fn table(cx: &mut Cx, at: ExprId) -> Option<()> {
 
 /// The statement that gives a variable the only value that it ever has, and that value.
 pub(super) fn only_definition(cx: &Cx, var: VarId) -> Option<(StmtId, ExprId)> {
-    let usage = cx.usage(var).filter(|usage| cx.is_ordinary(var) && !usage.reads.is_empty())?;
-    let stmt = match (&usage.writes[..], usage.declaration) {
-        (&[write], None) => cx.stmt_of(write)?,
-        ([], Some((Node::Stmt(stmt), _))) => stmt,
-        _ => return None,
-    };
+    cx.usage(var).filter(|usage| !usage.reads.is_empty() && usage.writes.len() < 2)?;
+    let &[stmt] = &cx.stores_of(var)?[..] else { return None };
     Some((stmt, cx.definition(stmt)?.1))
 }
 

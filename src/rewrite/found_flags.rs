@@ -14,17 +14,12 @@ pub(super) static REWRITE: Rewrite = Rewrite {
 
 /// The statements that give a flag a value, each with the truth of that value.
 fn stores(cx: &Cx, flag: VarId) -> Option<Vec<(StmtId, bool)>> {
-    let usage = cx.usage(flag).filter(|usage| cx.is_ordinary(flag) && usage.reads.len() == 1 && !usage.captured)?;
-    let mut stmts = usage.writes.iter().map(|&write| cx.stmt_of(write)).collect::<Option<Vec<_>>>()?;
-    match usage.declaration {
-        Some((Node::Stmt(declaration), _)) => stmts.push(declaration),
-        other => require(other.is_none())?,
-    }
+    cx.usage(flag).filter(|usage| usage.reads.len() == 1 && !usage.captured)?;
     let truth = |stmt: StmtId| match cx[stmt] {
         Stmt::Local(vars, values) if vars.len() == 1 && values.is_empty() => Some(false),
         _ => cx.definition(stmt).filter(|&(_, value)| cx.is_pure(value)).and_then(|(_, value)| cx.value(value).truth()),
     };
-    stmts.into_iter().map(|stmt| Some((stmt, truth(stmt)?))).collect()
+    cx.stores_of(flag)?.into_iter().map(|stmt| Some((stmt, truth(stmt)?))).collect()
 }
 
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {

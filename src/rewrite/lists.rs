@@ -1,6 +1,7 @@
 //! Shortens the loops that fill a list or search it.
 
 use super::prelude::*;
+use crate::analysis::Effects;
 
 pub(super) static COUNT: Rewrite = Rewrite {
     name: "search-with-count",
@@ -44,12 +45,16 @@ fn simple_loop(cx: &Cx, stmt: StmtId) -> Option<(VarId, ExprId, StmtId)> {
 
 /// The constructor of the last `list={}` before `stmt`, if nothing in between can touch the list.
 fn new_list(cx: &Cx, stmt: StmtId, list: ExprId) -> Option<ExprId> {
-    let (var, (block, position)) = (cx.as_var(list).filter(|&var| cx.is_ordinary(var))?, cx.place(stmt)?);
-    let before = &cx[block][position.saturating_sub(MOST_BETWEEN)..position];
-    let made = before.iter().rposition(|&earlier| cx.definition(earlier).is_some_and(|(target, _)| target == var))?;
-    let (table, between) = (cx.definition(before[made])?.1, cx.effects_of_all(&before[made + 1..]));
-    let is_apart = !between.jumps && !between.reads.has_var(var) && !between.writes.has_var(var);
-    (is_apart && matches!(cx[table], Expr::Table(fields) if fields.is_empty()) && cx.is_plain(list)).then_some(table)
+    let (block, position) = cx.place(stmt)?;
+    let mut between = Effects::default();
+    for &earlier in cx[block][..position].iter().rev().take(MOST_BETWEEN) {
+        if let Some(table) = cx.value_stored(earlier, list, &between) {
+            let is_empty = matches!(cx[table], Expr::Table(fields) if fields.is_empty());
+            return (is_empty && !between.jumps && cx.is_plain(list)).then_some(table);
+        }
+        between.add(&cx.effects(earlier));
+    }
+    None
 }
 
 fn position(cx: &mut Cx, at: StmtId) -> Option<()> {
@@ -83,7 +88,7 @@ fn zeros(cx: &mut Cx, at: StmtId) -> Option<()> {
     let (slot, zero) = cx.assignment(only)?;
     let Expr::Index(list, key) = cx[slot] else { return None };
     require(cx.as_var(key) == Some(counter) && cx.integer(zero) == Some(0))?;
-    require((2..=MOST_ZEROS).contains(&cx.integer(limit)?))?;
+    require(!cx.mentions(list, counter) && (2..=MOST_ZEROS).contains(&cx.integer(limit)?))?;
     // With gaps, the length and the order of a list depend on how it was made.
     require(cx.facts().values.tables_of(cx.value(list)).all(|table| !table.is_measured && !table.is_iterated))?;
     let (table, address) = (new_list(cx, at, list)?, blank_address(cx)?);
@@ -170,6 +175,11 @@ mod tests {
     fn zeros_come_only_from_memory_that_stays_blank() {
         applies(&ZEROS, "sset(0,0,1) q={} for i=1,9 do q[i]=0 end ?q[1]", "sset(0,0,1) q={peek(8192,9)} ?q[1]");
         declines(&ZEROS, "function _draw() q={} for i=1,9 do q[i]=0 end ?q[1]\npoke(rnd(9999),1) end");
+        applies(
+            &ZEROS,
+            "q={} for i=1,2 do q[i]={} for j=1,9 do q[i][j]=0 end end ?q[1][1]",
+            "q={} for i=1,2 do q[i]={peek(0,9)} end ?q[1][1]",
+        );
         declines(&ZEROS, "map() q={} for i=1,9 do q[i]=0 end ?q[1]");
     }
 

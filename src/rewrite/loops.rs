@@ -1,6 +1,7 @@
 //! Other forms of one loop.
 
 use super::prelude::*;
+use crate::analysis::Effects;
 
 pub(super) static FOREVER: Rewrite = Rewrite {
     name: "loop-forms",
@@ -161,14 +162,29 @@ fn bounds(cx: &mut Cx, at: StmtId) -> Option<()> {
     cx.replace_stmt(at, Stmt::For(var, bounds, body))
 }
 
-/// Whether `list` has no gaps and no other keys, and keeps its items while `body` runs.
-fn is_steady_list(cx: &Cx, list: ExprId, body: BlockId) -> bool {
+/// Whether `list` keeps its items while `body` runs and, unless it `may_have_gaps`, has no keys but its positions.
+fn is_steady_list(cx: &Cx, list: ExprId, body: BlockId, may_have_gaps: bool) -> bool {
     let value = cx.value(list);
     let mut tables = cx.facts().values.tables_of(value);
     !value.may_be(!(Kinds::TABLE | Kinds::NIL))
         && tables.all(|table| {
-            !table.is_irregular && table.meta.is_empty() && !cx.effects(body).writes.has_items_of(table.index)
+            (may_have_gaps || !table.is_irregular)
+                && table.meta.is_empty()
+                && !cx.effects(body).writes.has_items_of(table.index)
         })
+}
+
+/// Whether every pass indexes one of these before it shows anything, so that a gap in the list would be an error.
+fn needs_an_item(cx: &Cx, body: BlockId, items: &[ExprId]) -> bool {
+    let is_silent = |effects: &Effects| !effects.hangs && !effects.state_writes.meets(State::WORLD | State::FRAME);
+    let is_needed = |item: ExprId| {
+        let access =
+            cx.parent_expr(item).filter(|&access| matches!(cx[access], Expr::Index(object, _) if object == item))?;
+        let failing = if cx.is_target(access) { cx.stmt_of(access)?.into() } else { Node::from(access) };
+        let path = cx.path(cx[body][0], item)?;
+        require(!path.is_optional && is_silent(&path.effects) && is_silent(&cx.effects(failing)))
+    };
+    items.iter().any(|&item| is_needed(item).is_some())
 }
 
 fn is_unused(cx: &Cx, var: VarId) -> bool {
@@ -214,17 +230,15 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
                 items.iter().all(|&item| matches!(cx[item], Expr::Index(other, _) if cx.same(list, other)))
                     && cx.is_pure(list),
             )?;
+            let (naming, names) = named_item(cx, at, body, &items).unzip();
+            let items = [items, names.unwrap_or_default()].concat();
             require(
-                is_steady_list(cx, list, body)
+                is_steady_list(cx, list, body, needs_an_item(cx, body, &items))
                     && cx.commute(list, body)
                     && (cx.value(list).is(Kinds::TABLE) || cx.numeral(limit).is_none()),
             )?;
             require(!cx.effects(list).allocates && !cx.effects(list).fails || cx.numeral(limit).is_none())?;
-            let mut items = items;
-            if let Some((naming, uses)) = named_item(cx, at, body, &items) {
-                items.extend(uses);
-                cx.splice(naming, &[])?;
-            }
+            naming.into_iter().try_for_each(|naming| cx.splice(naming, &[]))?;
             let item = cx.new_var(VarKind::Local);
             over_all(cx, at, item, list, body)?;
             items.into_iter().try_for_each(|read| cx.replace(read, Expr::Var(item)))
@@ -234,7 +248,7 @@ fn iterators(cx: &mut Cx, at: StmtId) -> Option<()> {
             let &[list] = &args[..] else { return None };
             match (builtin, &cx[vars]) {
                 (Builtin::Pairs | Builtin::Ipairs, &[key, item])
-                    if is_unused(cx, key) && is_steady_list(cx, list, body) =>
+                    if is_unused(cx, key) && is_steady_list(cx, list, body, false) =>
                 {
                     over_all(cx, at, item, list, body)
                 }
@@ -292,6 +306,14 @@ mod tests {
     fn the_name_of_an_item_becomes_the_loops_own_unless_it_outlives_the_pass() {
         applies(&ITERATORS, "q={4,5} for i=1,#q do v=q[i] ?v,v\nend", "q={4,5} for n in all(q) do ?n,n\nend");
         applies(&ITERATORS, "q={4,5} for i=1,#q do v=q[i] end ?v", "q={4,5} for n in all(q) do v=n end ?v");
+    }
+
+    #[test]
+    fn a_list_may_have_gaps_where_one_would_be_an_error() {
+        let cart = |walk: &str| format!("q={{}} for i=1,3 do q[i]={{x=i}} end {walk}");
+        applies(&ITERATORS, &cart("for i=1,#q do ?q[i].x\nend"), &cart("for n in all(q) do ?n.x\nend"));
+        declines(&ITERATORS, &cart("for i=1,#q do ?q[i] and q[i].x\nend"));
+        declines(&ITERATORS, &cart("for i=1,#q do printh(1) ?q[i].x\nend"));
     }
 
     #[test]

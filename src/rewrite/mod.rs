@@ -12,6 +12,7 @@ mod compound;
 mod conditions;
 mod constants;
 mod constructors;
+mod counters;
 mod data_strings;
 mod dead_code;
 mod dead_fields;
@@ -171,6 +172,8 @@ pub static ALL: &[&Rewrite] = &[
     &compound::EXPAND,
     &buttons::REWRITE,
     &buttons::MASK,
+    &counters::WRAP,
+    &counters::COUNTDOWN,
     &choices::CLAMP,
     &choices::REWRITE,
     &bit_tests::CHOICE,

@@ -42,12 +42,15 @@ fn counting(cx: &Cx, stmt: StmtId) -> Option<Counting> {
     Some(Counting { var, first, last, body: cx[body].to_vec() })
 }
 
-/// The effects of a loop's body, without the globals that each of its passes sets before it reads them.
-fn lasting_effects(cx: &Cx, stmt: StmtId, body: &[StmtId]) -> Effects {
+/// The effects of a loop's body, without the variables that hold nothing between the passes of either of two loops.
+fn lasting_effects(cx: &Cx, body: &[StmtId], loops: [(StmtId, &Counting); 2]) -> Effects {
     let mut effects = cx.effects_of_all(body);
     let vars = body.iter().flat_map(|&inner| cx.exprs_in(inner)).filter_map(|expr| cx.as_var(expr));
     for var in vars.filter(|&var| cx.is_ordinary(var) && cx.tree.var_count() <= crate::analysis::Places::EXACT_VARS) {
-        if !cx.is_live_before(body[0], var) && !cx.is_live_after(stmt, var) {
+        if loops
+            .iter()
+            .all(|(stmt, counting)| !cx.is_live_before(counting.body[0], var) && !cx.is_live_after(*stmt, var))
+        {
             effects.reads.remove_var(var);
             effects.writes.remove_var(var);
         }
@@ -103,8 +106,9 @@ fn fuse(cx: &mut Cx, at: StmtId) -> Option<()> {
     let skipped = following.iter().position(|&stmt| matches!(cx[stmt], Stmt::For(..)))?;
     let (between, later) = (&following[..skipped], following[skipped]);
     let second = counting(cx, later).filter(|second| !second.body.is_empty())?;
-    let effects = lasting_effects(cx, at, &first.body);
-    require(!cx.has_labels(&first.body) && effects.can_follow(&lasting_effects(cx, later, &second.body)))?;
+    let [effects, later_effects] =
+        [&first, &second].map(|one| lasting_effects(cx, &one.body, [(at, &first), (later, &second)]));
+    require(!cx.has_labels(&first.body) && effects.can_follow(&later_effects))?;
     let (labels, others): (Vec<StmtId>, Vec<StmtId>) = between.iter().partition(|&&stmt| cx.has_labels(&[stmt]));
     let others = cx.effects_of_all(&others);
     let stays = labels.is_empty() && others.can_follow(&cx.effects(later));
@@ -183,6 +187,7 @@ mod tests {
         );
         declines(&FUSE, "for i=0,9 do mset(i,0,rnd(9)) end ::_:: for i=0,9 do pset(i,1) end map() flip() goto _");
         declines(&FUSE, "for i=0,9 do mset(i,0,i) end ::_:: map() for i=0,9 do pset(i,1) end flip() goto _");
+        declines(&FUSE, "for i=0,9 do a=i mset(a,a,1) end a=0 ::_:: for i=0,9 do pset(i,1) end a+=1 ?a\nflip() goto _");
         declines(&FUSE, "a=0 for i=0,9 do a+=i end ::_:: for i=0,9 do pset(i,1) end ?a\nflip() goto _");
         declines(&FUSE, "q={} for i=0,9 do q[i]=i end ::_:: for i=0,9 do pset(i,1) end q[1]+=1 ?q[1]\nflip() goto _");
     }
@@ -203,6 +208,7 @@ mod tests {
     #[test]
     fn bodies_that_meet_are_not_interleaved() {
         declines(&FUSE, "for i=0,3 do rectfill(i*2,0,i*2+3,0,1) end for i=0,3 do pset(i*2+2,0,8) end");
+        declines(&FUSE, "c=5 for i=1,3 do c+=1 printh(c) end for i=1,3 do c=i sset(c,c) end");
         declines(&FUSE, "for i=1,3 do sset(i,0,rnd(9)) end for i=1,3 do printh(rnd()) end");
         declines(&FUSE, "q={1,2,3} for i=1,3 do q[i]*=9 end for i=1,3 do printh(q[i%3+1]) end");
     }

@@ -1,6 +1,6 @@
 //! What happens on the way to an expression, which decides whether something can move there or away from there.
 
-use super::Cx;
+use super::{Cx, require};
 use crate::analysis::{Effects, Range};
 use crate::syntax::*;
 
@@ -131,6 +131,21 @@ impl Cx<'_> {
     pub fn can_hurry(&self, expr: ExprId, path: &Path) -> bool {
         let effects = self.effects(expr);
         path.effects.can_follow(&effects) && (effects.is_harmless() || !path.is_optional && !path.repeats)
+    }
+
+    /// The value that `store` assigns, if that is what `place` holds after `between`, which does not look at it.
+    pub fn value_stored(&self, store: StmtId, place: ExprId, between: &Effects) -> Option<ExprId> {
+        if let Some((var, value)) = self.definition(store) {
+            let is_apart = !between.reads.has_var(var) && !between.writes.has_var(var);
+            return (self.as_var(place) == Some(var) && self.is_ordinary(var) && is_apart).then_some(value);
+        }
+        let (target, value) = self.assignment(store).filter(|&(target, _)| self.same(target, place))?;
+        let Expr::Index(object, key) = self[target] else { return None };
+        let (path, mut changes) = (self.effects_of_all(&[object, key]), self.store_effects(target));
+        require(path.is_pure() && !path.allocates && self.is_plain(object) && changes.can_follow(between))?;
+        changes.add(between);
+        changes.add(&self.effects(value));
+        (!changes.writes.meets(&path.reads) && !changes.state_writes.meets(path.state_reads)).then_some(value)
     }
 
     /// Whether a local is written by a call in the statement around `place`. Lua reads a local operand as late as it

@@ -254,6 +254,16 @@ impl<'a> Cx<'a> {
             && matches!(self[var].kind, VarKind::Global | VarKind::Local)
     }
 
+    /// The statements that assign or declare a variable, if nothing else gives it a value.
+    pub fn stores_of(&self, var: VarId) -> Option<Vec<StmtId>> {
+        let usage = self.usage(var).filter(|_| self.is_ordinary(var))?;
+        let declaration = usage.declaration.map(|(node, _)| match node {
+            Node::Stmt(stmt) if matches!(self[stmt], Stmt::Local(..)) => Some(stmt),
+            _ => None,
+        });
+        usage.writes.iter().map(|&write| self.stmt_of(write)).chain(declaration).collect()
+    }
+
     /// Declines unless the lifetime of `var` is as analysed.
     pub fn lifetime(&self, var: VarId) -> Option<&'a crate::analysis::Liveness> {
         self.unless(self.known.stale.has_lifetime_of(var)).map(|()| &self.facts().live)

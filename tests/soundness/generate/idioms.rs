@@ -9,7 +9,7 @@ impl Generator {
         let mut pick = |options: &[&str]| self.one_of(options).replace('@', name);
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
-            "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item", "keys",
+            "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item", "keys", "counter", "slot",
         ])
         .as_str()
         {
@@ -121,7 +121,25 @@ impl Generator {
                     "btnp(1) or btnp(3) or flag",
                     "btn(1) and flag or btn(0)"
                 ]),
-                pick(&["N+3", "2-N", "N-#q+1"]).replace('N', &number),
+                pick(&["N+3", "2- N", "N-#q+1"]).replace('N', &number),
+            ),
+            "counter" => format!(
+                "{name}={} for i=1,5 do {} {stmt} {} printh({name}) end",
+                pick(&["0", "1", "2", "a&3", ".5", "-1"]),
+                pick(&[
+                    "@+=1 if @>2 then @=0 end",
+                    "@+=1 if @==3 then @=1 end",
+                    "@-=1 if @<0 then @=2 end",
+                    "if @>0 then @-=1 end"
+                ]),
+                pick(&["", "", "if i==2 then @=2 end", "if i==2 then @=7 end", "@-=1 if @<=-1 then @=2 end"]),
+            ),
+            "slot" => format!(
+                "{name}={{}} for i=1,3 do {name}[i]={{}} {} end {} for i=1,#{name} do {} end local k{name}=5 if a<1 then k{name}={other} elseif {number}<2 then k{name}=2 end printh(k{name})",
+                pick(&["@[i].x=N", "@[i].x=#@", "@[i].x=i @[1].y=2", "for j=1,3 do @[i][j]=0 end @[i].x=@[i][2]"])
+                    .replace('N', &number),
+                pick(&["", "", "@[2]=nil", "@[5]=p"]),
+                pick(&["printh(@[i].x)", "local e=@[i] printh(e and e.x)", "printh(1) d=@[i].x"]),
             ),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",
