@@ -9,7 +9,7 @@ pub(super) static CHOICE: Rewrite = Rewrite {
     summary: "A choice of two constants, by a button, a number that has only two values or the half of its range that \
               a number is in, is computed from that.",
     example: ("for i=0,9do?i%2==0and 3or 11\nend", "for i=0,9do?3+i%2*8\nend"),
-    role: Role::Shrinks,
+    role: Role::Closes,
     reach: Reach::InPlace,
     propose: Propose::Expr(choice),
 };

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::prelude::*;
+use crate::analysis::TableFacts;
 
 pub(super) static REWRITE: Rewrite = Rewrite {
     name: "fill-constructor",
@@ -31,6 +32,31 @@ pub(super) static POSITIONS: Rewrite = Rewrite {
     propose: Propose::Expr(drop_positions),
 };
 
+/// How many assignments may store in a table other than by name, if nothing else can leave a gap in it.
+fn item_stores(cx: &Cx, table: &TableFacts) -> Option<usize> {
+    let stores_item = |&&access: &&ExprId| {
+        cx.is_target(access) && !matches!(cx[access], Expr::Index(_, key) if cx.tree.text(key).is_some())
+    };
+    require(!table.is_shifted && !cx.facts().calls.uses(Builtin::Rawset))?;
+    Some(cx.accesses_of(table.index)?.iter().filter(stores_item).count())
+}
+
+/// Whether the list that `at` makes with this many items may be made with more. With gaps, its length and its order
+/// depend on how it was made.
+fn can_start_longer(cx: &Cx, at: StmtId, list: ExprId, items: i32) -> bool {
+    let appends = |(stmt, position): (StmtId, i32)| {
+        let (target, value) = cx.assignment(stmt)?;
+        let Expr::Index(object, key) = cx[target] else { return None };
+        require(cx.same(object, list) && cx.integer(key) == Some(position) && !cx.value(value).may_be(Kinds::NIL))
+    };
+    let run = || std::iter::successors(cx.next(at), |&stmt| cx.next(stmt)).zip(items + 1..).map_while(appends).count();
+    cx.facts().values.tables_of(cx.value(list)).all(|table| {
+        !table.is_irregular
+            || !table.is_measured && !table.is_iterated
+            || cx.unedited().and_then(|()| item_stores(cx, table)) == Some(run())
+    })
+}
+
 fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
     let table = cx.definition(at).map(|(_, value)| value).or_else(|| Some(cx.assignment(at)?.1))?;
     let Expr::Table(fields) = cx[table] else { return None };
@@ -55,6 +81,7 @@ fn propose(cx: &mut Cx, at: StmtId) -> Option<()> {
             _ => return None,
         },
     };
+    require(key.is_some() || can_start_longer(cx, at, object, positions))?;
     let effects = cx.effects(value);
     cx.value_stored(at, object, &effects).filter(|_| !effects.fails_visibly && !effects.hangs)?;
     require(key.is_none_or(|key| {
@@ -83,16 +110,7 @@ fn drop_positions(cx: &mut Cx, at: ExprId) -> Option<()> {
     }
     // Positions are stored apart from other keys, which shows in the order of a walk and in the length of a list with gaps.
     let table = cx.facts().values.tables_of(cx.value(at)).next().filter(|table| count > 0 && !table.is_iterated)?;
-    let stays_gapless = || {
-        let may_store = |&access: &ExprId| {
-            cx.is_target(access) && !matches!(cx[access], Expr::Index(_, key) if cx.tree.text(key).is_some())
-        };
-        is_gapless
-            && !table.is_shifted
-            && !cx.facts().calls.uses(Builtin::Rawset)
-            && cx.accesses_of(table.index).is_some_and(|accesses| !accesses.iter().any(may_store))
-    };
-    require(!table.is_metatable && (!table.is_measured || stays_gapless()))?;
+    require(!table.is_metatable && (!table.is_measured || is_gapless && item_stores(cx, table) == Some(0)))?;
     let fields = cx.list(&fields);
     cx.replace(at, Expr::Table(fields))
 }
@@ -211,6 +229,11 @@ mod tests {
     }
 
     #[test]
+    fn a_list_without_gaps_is_filled() {
+        applies(&REWRITE, "q={} q[1]=5 q[2]=6 ?#q", "q={5} q[2]=6 ?#q");
+    }
+
+    #[test]
     fn names_become_positions_too() {
         applies(&KEYS, "p=rnd{{x=1},{x=2}}?p.x", "p=rnd{{1},{2}}?p[1]");
     }
@@ -227,6 +250,7 @@ mod tests {
     #[test]
     fn keeps_tables_whose_shape_is_seen() {
         declines(&REWRITE, "p={x=1} p.y=p.x q=p ?q.y");
+        declines(&REWRITE, "q={0,0} add(q,0) q[2]=nil ?#q");
         declines(&KEYS, "p={1,2} ?p[1],#p");
         declines(&KEYS, "p={1,2} ?p[1],setmetatable({},{__index=p})[2]");
         declines(&KEYS, "p={x=1} setmetatable({},{__newindex=p}).x=2 ?p.x");

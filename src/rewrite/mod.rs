@@ -29,6 +29,7 @@ mod free_names;
 mod global_results;
 mod globalise;
 mod inline;
+mod iterators;
 mod lists;
 mod loops;
 mod metatables;
@@ -36,6 +37,7 @@ mod object_env;
 mod one_result;
 mod outline;
 mod parameters;
+mod pen;
 mod pool;
 mod predicates;
 mod prelude;
@@ -176,9 +178,7 @@ pub static ALL: &[&Rewrite] = &[
     &counters::COUNTDOWN,
     &choices::CLAMP,
     &choices::REWRITE,
-    &bit_tests::CHOICE,
     &bit_tests::FLAG,
-    &formulas::REWRITE,
     &formulas::TABLE,
     &branches::NEST,
     &branches::SHARE,
@@ -187,8 +187,8 @@ pub static ALL: &[&Rewrite] = &[
     &branches::SWAP,
     &loops::FOREVER,
     &loops::BOUNDS,
-    &loops::ITERATORS,
-    &loops::FOREACH,
+    &iterators::REWRITE,
+    &iterators::FOREACH,
     &lists::ZEROS,
     &lists::POSITION,
     &lists::COUNT,
@@ -199,8 +199,8 @@ pub static ALL: &[&Rewrite] = &[
     &print_codes::POKE,
     &print_codes::FRAME,
     &defaults::REWRITE,
-    &defaults::PEN,
-    &defaults::COLOR,
+    &pen::SAME,
+    &pen::ARGUMENT,
     &shapes::LINE,
     &shapes::LEVEL,
     &shapes::CLEAR,
@@ -213,6 +213,8 @@ pub static ALL: &[&Rewrite] = &[
     &share_values::REWRITE,
     &outline::STATEMENTS,
     &outline::EXPRESSIONS,
+    &bit_tests::CHOICE,
+    &formulas::REWRITE,
     &object_env::REWRITE,
     &data_strings::LOOKUP,
     &data_strings::TABLE,

@@ -168,7 +168,7 @@ fn with_formulas(cx: &mut Cx, at: StmtId) -> Option<()> {
     let numerals = |column: &Vec<ExprId>| column.iter().map(|&value| cx.numeral(value)).collect::<Option<Vec<_>>>();
     let columns = columns.iter().map(numerals).collect::<Option<Vec<_>>>()?;
     let first = cx.choose(2) as i32;
-    let chain = |column: Vec<Fixed>| formulas::through((first..).map(Fixed::from_int).zip(column));
+    let chain = |column: Vec<Fixed>| formulas::through(cx, (first..).map(Fixed::from_int).zip(column));
     let chains = columns.into_iter().map(chain).collect::<Option<Vec<_>>>()?;
     let counter = cx.new_var(VarKind::Local);
     let value = |chain: &formulas::Chain| {

@@ -226,7 +226,7 @@ impl<'a> Workbench<'a> {
     }
 
     pub fn restore(&mut self, checkpoint: Checkpoint) {
-        self.editor = Editor::new(&checkpoint.tree, self.search.goal());
+        self.editor.reset(&checkpoint.tree);
         Checkpoint {
             cost: self.cost,
             load: self.load,

@@ -68,7 +68,7 @@ impl<'a> Cx<'a> {
             };
             let is_as_analysed = match self[named] {
                 Expr::Var(var) | Expr::Key(var) => self.usage(var).is_some(),
-                _ => self.unless(!self.known.stale.is_clear()).is_some(),
+                _ => self.unedited().is_some(),
             };
             is_as_analysed && self.callee(call) == Some(func)
         };

@@ -20,6 +20,7 @@ use self::footprint::Footprint;
 pub use self::matching::Matcher;
 use self::matching::Twins;
 use self::stale::Stale;
+use super::formulas::Found;
 use super::{Propose, Reach, Rewrite};
 use crate::analysis::{self, Facts, Interest, Interference};
 use crate::size::Measure;
@@ -62,6 +63,7 @@ pub struct Editor {
     goal: Goal,
     printer: Printer,
     layout: Layout,
+    formulas: Found,
     work: u64,
 }
 
@@ -111,7 +113,21 @@ impl Editor {
             accesses: OnceCell::new(),
         };
         let work = known.facts.work;
-        Self { tree, known, sites, goal, printer: Printer::reusing(), layout: Layout::default(), work }
+        Self {
+            tree,
+            known,
+            sites,
+            goal,
+            printer: Printer::reusing(),
+            layout: Layout::default(),
+            formulas: Found::default(),
+            work,
+        }
+    }
+
+    /// Starts again from another tree.
+    pub fn reset(&mut self, tree: &Tree) {
+        *self = Self { formulas: std::mem::take(&mut self.formulas), ..Self::new(tree, self.goal) };
     }
 
     pub fn tree(&self) -> &Tree {
@@ -160,7 +176,8 @@ impl Editor {
             let work = self.work;
             // The old facts can be too large to hold beside the new.
             self.known.facts.live = analysis::Liveness::default();
-            *self = Self::new(&self.tree, self.goal);
+            let tree = std::mem::take(&mut self.tree);
+            self.reset(&tree);
             self.work += work;
         }
     }
@@ -197,6 +214,7 @@ impl Editor {
         let mut cx = Cx {
             tree,
             known: &self.known,
+            formulas: &self.formulas,
             is_stale: Cell::new(false),
             steps: Cell::new(0),
             variant,
@@ -281,6 +299,7 @@ impl Editor {
 pub struct Cx<'a> {
     pub tree: &'a mut Tree,
     known: &'a Known,
+    pub(super) formulas: &'a Found,
     is_stale: Cell<bool>,
     /// How many questions have been asked and nodes visited.
     steps: Cell<u64>,

@@ -15,7 +15,8 @@ impl<'a> Cx<'a> {
         &self.known.facts
     }
 
-    pub(super) fn step(&self) {
+    /// Counts the work of one question.
+    pub fn step(&self) {
         self.steps.set(self.steps.get() + 1);
     }
 
@@ -34,6 +35,11 @@ impl<'a> Cx<'a> {
     /// Declines if `node` itself has changed.
     pub fn fresh(&self, node: impl Into<Node>) -> Option<()> {
         self.unless(self.known.stale.has(node.into()))
+    }
+
+    /// Declines if anything at all has changed.
+    pub fn unedited(&self) -> Option<()> {
+        self.unless(!self.known.stale.is_clear())
     }
 
     /// Declines if anything in `node` has changed.
@@ -279,11 +285,12 @@ impl<'a> Cx<'a> {
 
     pub fn clash(&self, a: VarId, b: VarId) -> bool {
         let known = self.known;
-        self.unless(!known.stale.is_clear())
+        self.unedited()
             .is_none_or(|()| known.interference.get_or_init(|| Interference::of(self.tree, &known.facts)).clash(a, b))
     }
 
-    /// The indexings and method calls that may look into a table, if they all name it. Only an edit that is made alone can rely on this.
+    /// The indexings and method calls that may look into a table, if they all name it. They hold only for an edit
+    /// that is made alone, or on a tree that is [`Self::unedited`].
     pub fn accesses_of(&self, table: u32) -> Option<&'a [ExprId]> {
         let Known { facts, stale, accesses, .. } = self.known;
         let gather = || {

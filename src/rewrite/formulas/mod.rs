@@ -6,6 +6,7 @@ mod tables;
 
 pub(super) use self::chain::Chain;
 use self::search::Answer;
+pub(super) use self::search::Found;
 pub(super) use self::tables::TABLE;
 use super::prelude::*;
 
@@ -115,8 +116,8 @@ impl Term {
 }
 
 /// The shortest formula that turns the first number of each pair into the second.
-pub(super) fn through(pairs: impl Iterator<Item = (Fixed, Fixed)>) -> Option<Chain> {
-    search::shortest(pairs.map(|(number, answer)| (number, Answer::Number(answer))).collect())
+pub(super) fn through(cx: &Cx, pairs: impl Iterator<Item = (Fixed, Fixed)>) -> Option<Chain> {
+    search::shortest(cx, pairs.map(|(number, answer)| (number, Answer::Number(answer))).collect())
 }
 
 fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
@@ -133,7 +134,7 @@ fn propose(cx: &mut Cx, at: ExprId) -> Option<()> {
     };
     let rows = members(cx, subject)?.into_iter().map(row).collect::<Option<Vec<_>>>()?;
     cx.scan(rows.len() * cx.length(at) * 8);
-    let chain = search::shortest(rows).filter(|chain| chain.length() + cx.length(subject) <= cx.length(at) + 2)?;
+    let chain = search::shortest(cx, rows).filter(|chain| chain.length() + cx.length(subject) <= cx.length(at) + 2)?;
     let formula = chain.of(cx, subject);
     require(!cx.same(at, formula))?;
     cx.replace_by(at, formula)

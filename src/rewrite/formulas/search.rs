@@ -1,7 +1,8 @@
 //! Finds the shortest chain that gives a table of answers, by trying all the short ones.
 
+use std::cell::RefCell;
 use std::mem::discriminant;
-use std::sync::{LazyLock, Mutex};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
@@ -20,8 +21,9 @@ type Rows = Vec<(Fixed, Answer)>;
 /// No chain that adds more characters than this is looked for.
 const LONGEST: usize = 11;
 
-/// A search takes milliseconds, and the same question comes up again after every edit.
-static FOUND: LazyLock<Mutex<FxHashMap<Rows, Option<Chain>>>> = LazyLock::new(Mutex::default);
+/// The searches so far. One takes milliseconds, and the same question comes up again after every edit.
+#[derive(Default)]
+pub(in crate::rewrite) struct Found(RefCell<FxHashMap<Rows, Option<Chain>>>);
 
 /// The first links to try: a constant of three digits only where it can hold a table.
 static FIRST: LazyLock<Vec<Link>> = LazyLock::new(|| {
@@ -43,16 +45,10 @@ fn links(link: fn(BinOp, Fixed) -> Link, ops: &'static [BinOp], most: i32) -> im
 }
 
 /// There is none unless the answers are of one type, and not all the same.
-pub(super) fn shortest(rows: Rows) -> Option<Chain> {
+pub(super) fn shortest(cx: &Cx, rows: Rows) -> Option<Chain> {
     let is_of_one_type = rows.iter().all(|row| discriminant(&row.1) == discriminant(&rows[0].1));
     require(is_of_one_type && rows.iter().any(|row| row.1 != rows[0].1))?;
-    let found = || FOUND.lock().expect("nothing panics while it holds the lock");
-    if let Some(known) = found().get(&rows) {
-        return known.clone();
-    }
-    let chain = search(&edges_first(&rows));
-    found().insert(rows, chain.clone());
-    chain
+    cx.formulas.0.borrow_mut().entry(rows).or_insert_with_key(|rows| search(cx, &edges_first(rows))).clone()
 }
 
 /// The rows where the answer changes come first, as they rule out the most. So the first two answers differ.
@@ -63,35 +59,47 @@ fn edges_first(rows: &Rows) -> Rows {
     order.into_iter().map(|at| rows[at]).collect()
 }
 
-fn search(rows: &Rows) -> Option<Chain> {
-    let mut best: Option<Chain> = None;
+fn search(cx: &Cx, rows: &Rows) -> Option<Chain> {
+    let (mut best, mut least) = (None, LONGEST + 1);
     let mut offer = |start: &[Link], values: &dyn Fn(usize) -> Option<Fixed>| {
+        cx.step();
         let end = match rows[0].1 {
             Answer::Number(_) => line_to(rows, values),
             Answer::Truth(_) => comparison_to(rows, values),
         };
-        let chain = end.map(|end| Chain(start.iter().copied().chain(end.0).collect()));
-        best = best.take().into_iter().chain(chain).min_by_key(Chain::length);
-        best.as_ref().map_or(LONGEST + 1, Chain::length)
+        if let Some(end) = end {
+            // Measuring a chain takes as long as ruling out dozens.
+            cx.scan(1000);
+            let chain = Chain(start.iter().copied().chain(end.0).collect());
+            let length = chain.length();
+            if length < least {
+                (best, least) = (Some(chain), length);
+            }
+        }
+        least
     };
     let mut to_beat = offer(&[], &|row| Some(rows[row].0));
     let mut values = Vec::new();
     for &first in FIRST.iter() {
+        cx.scan(8 * rows.len());
         values.clear();
         values.extend(rows.iter().map_while(|row| first.apply(row.0)));
         if values.len() < rows.len() || values[0] == values[1] {
             continue;
         }
-        to_beat = to_beat.min(offer(&[first], &|row| Some(values[row])));
+        let length = Chain([first].into_iter().collect()).length();
+        if length < to_beat {
+            to_beat = offer(&[first], &|row| Some(values[row]));
+        }
         // A second link adds at least two characters.
-        if Chain([first].into_iter().collect()).length() + 2 < to_beat {
+        if length + 2 < to_beat {
             let is_small_step = first.op == BinOp::Add && first.constant.to_int() < 10;
             for &second in SECOND.iter().chain(if is_small_step { &REMAINDERS[..] } else { &[] }) {
-                to_beat = to_beat.min(offer(&[first, second], &|row| second.apply(values[row])));
+                to_beat = offer(&[first, second], &|row| second.apply(values[row]));
             }
         }
     }
-    best.filter(|chain| chain.length() <= LONGEST)
+    best
 }
 
 /// The scale and the offset that turn these values into the answers.

@@ -44,7 +44,7 @@ fn formula(cx: &Cx, rows: &[ExprId], read: ExprId) -> Option<(ExprId, ExprId, Ch
         Some((member, column.map_or(cx.numeral(row), |(_, key)| cell(cx, row, key))?))
     };
     let pairs = members(cx, position)?.into_iter().map(pair).collect::<Option<Vec<_>>>()?;
-    Some((column.map_or(item, |(access, _)| access), position, through(pairs.into_iter())?))
+    Some((column.map_or(item, |(access, _)| access), position, through(cx, pairs.into_iter())?))
 }
 
 fn propose(cx: &mut Cx, var: VarId) -> Option<()> {

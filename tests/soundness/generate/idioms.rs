@@ -10,6 +10,7 @@ impl Generator {
         match pick(&[
             "bits", "bits", "flag", "class", "list", "list", "text", "answer", "score", "few", "few", "cover",
             "caption", "row", "keyed", "tag", "found", "found", "lookup", "bounds", "item", "keys", "counter", "slot",
+            "shapes", "bytes",
         ])
         .as_str()
         {
@@ -140,6 +141,16 @@ impl Generator {
                     .replace('N', &number),
                 pick(&["", "", "@[2]=nil", "@[5]=p"]),
                 pick(&["printh(@[i].x)", "local e=@[i] printh(e and e.x)", "printh(1) d=@[i].x"]),
+            ),
+            "shapes" => format!(
+                "rectfill(0,0,{},127,1) line(1,2,a,4,7) {} line(a,4,5,{other},8)",
+                pick(&["127", "128", "99"]),
+                pick(&["", "", &stmt]),
+            ),
+            "bytes" => format!(
+                "for i=1,{} do printh(ord('\\0\\n{}\\0',i)) end",
+                pick(&["4", "4", "5"]),
+                pick(&["a", "\\255", "\\r"])
             ),
             "cover" => format!(
                 "local {name}={number} if {other}<2 then {} else rectfill({},2,{name}+4,8,{}) {stmt} end",

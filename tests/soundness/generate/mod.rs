@@ -408,7 +408,11 @@ impl Generator {
             self.numeral(),
             self.numeral()
         );
-        let setup: Vec<String> = (0..2 + self.below(5)).map(|_| self.stmt(2)).collect();
+        let mut setup: Vec<String> = (0..1 + self.below(5)).map(|_| self.stmt(2)).collect();
+        for _ in 0..2 {
+            let name = self.fresh();
+            setup.push(self.idiom(&name));
+        }
         let end = format!(
             "printh({}) if kept then printh(kept()) end",
             self.one_of(&["a..b", "c..' '..d", "p.x", "copy.x or w[1]", "a..b..c..d..p.y"])
